@@ -1,0 +1,1 @@
+"""Cost tracking for Spark on AWS Glue and EMR."""

@@ -1,0 +1,44 @@
+"""The `sparkcost` command."""
+
+import importlib
+import pkgutil
+from pathlib import Path
+from typing import Any
+
+import click
+
+from cost_core.cli import commands
+from cost_core.errors import SparkCostError
+from cost_core.home import Home
+
+
+class _Commands(click.Group):
+    """Imports only the command that is run, so that each starts quickly."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(found.name.rstrip("_").replace("_", "-") for found in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        module = "import_" if cmd_name == "import" else cmd_name.replace("-", "_")
+        return importlib.import_module(f"{commands.__name__}.{module}").command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SparkCostError as problem:
+            raise click.ClickException(str(problem)) from None
+
+
+@click.group("sparkcost", cls=_Commands)
+@click.option(
+    "--home",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder for settings and data. Default: SPARKCOST_HOME, else your user data folder.",
+)
+@click.version_option(package_name="spark-cost-explorer")
+@click.pass_context
+def main(ctx: click.Context, home: Path | None) -> None:
+    """What each team spent on Glue and EMR, whether it matches the bill, and what another size would cost."""
+    ctx.obj = Home.find(home)

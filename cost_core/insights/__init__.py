@@ -1,0 +1,1 @@
+"""Findings, cost changes, anomalies, forecasts and budgets."""

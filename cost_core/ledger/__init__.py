@@ -1,0 +1,1 @@
+"""Pools, allocation, ownership, slices and reconciliation."""

@@ -1,0 +1,1 @@
+"""The price book and AWS's billing rules."""

@@ -1,0 +1,1 @@
+"""Parsers that turn AWS and YARN replies, bills and tables into records."""

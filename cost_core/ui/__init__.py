@@ -1,0 +1,1 @@
+"""Streamlit widgets and Altair charts that pages share."""

@@ -1,0 +1,1 @@
+"""Runtime models, replays and scenarios."""
