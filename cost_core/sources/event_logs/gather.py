@@ -13,7 +13,7 @@ from cost_core.sources.event_logs.environment import Environment, read_environme
 
 _NAME = re.compile(rb'\{"Event": ?"([\w.$]+)"')
 _FILE_METRIC = re.compile(rb' of files(?: read)?", ?"accumulatorId": ?(\d{1,18})')
-_pack_task = struct.Struct(f"<{len(TASK)}q").pack
+_pack_task = struct.Struct(f"<{TASK.itemsize // 8}q").pack
 _decode_name = msgspec.json.Decoder(events.Named).decode
 _NO_METRICS = events.TaskMetrics()
 _SQL = b"org.apache.spark.sql.execution.ui.SparkListener"

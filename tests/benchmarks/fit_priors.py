@@ -1,0 +1,107 @@
+"""Refits data/runtime_priors.json: `python -m tests.benchmarks.fit_priors FOLDER`.
+
+FOLDER holds CSV files of measured runs, with the columns job, input, machine_type, workers, runtime_s and completed.
+docs/runtime-models.md names the public data that the committed priors come from.
+"""
+
+import itertools
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import pandas as pd
+from scipy.optimize import minimize
+
+from cost_core.whatif.runtime.curves import PRIORS_FILE, Priors, posterior, side
+
+START = Priors(-1.0, -1.0, 1.0, 0.1, 0.15, 1.0, 0.04, 2.0)
+BOUNDS = [(-4, 2), (-2, 0), (0.5, 3), (0.01, 1), (0.01, 1), (0.3, 3), (0.01, 0.2), (0.5, 10)]
+SUBSETS = 12
+TAIL = 0.05
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Each row shows a curve at a few sizes and hides it at the others, which are padded with NaN seconds."""
+
+    family: np.ndarray
+    sizes: np.ndarray
+    seconds: np.ndarray
+    hidden_sizes: np.ndarray
+    hidden_seconds: np.ndarray
+
+    def where(self, keep):
+        return Cases(*(column[keep] for column in vars(self).values()))
+
+
+def read_curves(folder):
+    """Each job, input and machine type that completed at five sizes or more, with the median of repeats."""
+    runs = pd.concat(map(pd.read_csv, sorted(Path(folder).glob("*.csv"))))
+    groups = runs[runs.completed].groupby(["job", "input", "machine_type"])
+    curves = [(key[0], group.groupby("workers").runtime_s.median()) for key, group in groups]
+    return [(family, curve) for family, curve in curves if len(curve) >= 5]
+
+
+def make_cases(curves, shown):
+    random, rows = np.random.default_rng(shown), []
+    width = max(len(curve) for _, curve in curves) - shown
+    for family, curve in curves:
+        sizes, seconds = curve.index.to_numpy(float), curve.to_numpy()
+        for seen in random.permutation(list(itertools.combinations(range(len(curve)), shown)))[:SUBSETS]:
+            padding = (0, width - len(curve) + shown)
+            hidden_sizes = np.pad(np.delete(sizes, seen), padding, "edge")
+            hidden_seconds = np.pad(np.delete(seconds, seen), padding, constant_values=np.nan)
+            rows.append((family, sizes[seen], seconds[seen], hidden_sizes, hidden_seconds))
+    return Cases(*map(np.array, zip(*rows, strict=True)))
+
+
+def misses(cases, priors):
+    """Each hidden size's error in log seconds, the standard deviation that was predicted, and its side."""
+    x, new_x = np.log(cases.sizes), np.log(cases.hidden_sizes)
+    mean, sd = posterior(x, np.log(cases.seconds), np.full(x.shape, priors.noise_sd**2), new_x, priors)
+    known = ~np.isnan(cases.hidden_seconds)
+    return np.array([np.log(cases.hidden_seconds) - mean, sd, side(x, new_x)])[:, known]
+
+
+def fit_shape(case_sets):
+    """The priors under which the hidden sizes are likeliest, with Laplace errors so that cliffs do not rule."""
+
+    def loss(values):
+        error, sd, _ = np.hstack([misses(cases, Priors(*values)) for cases in case_sets])
+        return np.mean(np.log(sd) + np.sqrt(2) * np.hypot(error / sd, 0.05))
+
+    scale = np.abs(msgspec.structs.astuple(START)[:-1])
+    start = np.sign(msgspec.structs.astuple(START)[:-1])
+    options = {"ftol": 1e-4, "eps": 1e-4}
+    best = minimize(lambda v: loss(v * scale), start, bounds=np.array(BOUNDS) / scale[:, None], options=options)
+    return Priors(*(best.x * scale).round(4).tolist())
+
+
+def fit_without_each_family(case_sets):
+    return {
+        family: fit_shape([cases.where(cases.family != family) for cases in case_sets])
+        for family in np.unique(case_sets[0].family)
+    }
+
+
+def with_reach(priors, case_sets, left_out_priors):
+    """Set the range by the errors on families that the fit had not seen."""
+    error, sd, sides = np.hstack(
+        [misses(cases.where(cases.family == name), fit) for name, fit in left_out_priors.items() for cases in case_sets]
+    )
+    reach = [abs(np.quantile((error / sd)[sides == each], [TAIL, 1 - TAIL])).round(3).tolist() for each in range(3)]
+    return msgspec.structs.replace(priors, reach=tuple(map(tuple, reach)))
+
+
+def main(folder):
+    curves = read_curves(folder)
+    case_sets = [make_cases(curves, shown) for shown in (1, 2, 3)]
+    priors = with_reach(fit_shape(case_sets), case_sets, fit_without_each_family(case_sets))
+    PRIORS_FILE.write_bytes(msgspec.json.format(msgspec.json.encode(priors)) + b"\n")
+    print(f"Fitted on {len(curves)} curves: {priors}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
