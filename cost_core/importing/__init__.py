@@ -1,0 +1,1 @@
+"""Importing files, folders and S3 prefixes. Start at `paths.import_paths`."""
