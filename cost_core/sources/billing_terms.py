@@ -3,6 +3,10 @@
 import re
 from dataclasses import dataclass
 
+PRODUCT_CODES = ("AWSGlue", "ElasticMapReduce", "AmazonEC2")  # in scope in a CUR, besides the pods' split costs
+# Finds every name that `product_of` knows, and a few more, so that SQL can set most of a bill aside unread.
+SERVICE_PATTERN = "(?i)glue|reduce|emr|ec2|compute.?cloud|ebs|block.?store"
+
 _PRODUCTS = {
     "glue": ("glue",),
     "emr": (
@@ -161,15 +165,16 @@ def price_meter(service_name: str, usage_type: str) -> str | None:
     if product == "glue":
         # A later generation that shares its bill meter with an earlier one must not replace that one's price.
         meter = _GLUE_METERS.get(usage)
-        return meter if meter and usage.endswith("Gen2") == meter.endswith("gen2") else None
+        return f"glue:{meter}" if meter and usage.endswith("Gen2") == meter.endswith("gen2") else None
     if product in ("emr", "ec2") and usage.startswith("BoxUsage:"):
-        return f"{product}/{usage.removeprefix('BoxUsage:')}"
+        return f"{product}:{usage.removeprefix('BoxUsage:')}"
     if product in ("ec2", "ebs") and usage.startswith("EBS:VolumeUsage."):
-        return f"ebs/{usage.removeprefix('EBS:VolumeUsage.')}"
+        return f"ebs:{usage.removeprefix('EBS:VolumeUsage.')}"
     if found := re.fullmatch(r"EMR-SERVERLESS-(ARM-)?(vCPU|MemoryGB|StorageGB)Hours", usage):
-        return f"serverless/{'arm64' if found[1] else 'x86_64'}/{_emr_meter(usage)}"
+        architecture = "arm64" if found[1] else "x86_64"
+        return "serverless:storage" if found[2] == "StorageGB" else f"serverless:{_emr_meter(usage)}:{architecture}"
     if re.fullmatch(r"EMR-EKS-EC2-(vCPU|GB)Hours", usage):
-        return f"eks/{_emr_meter(usage)}"
+        return f"eks:{_emr_meter(usage)}"
     return None
 
 

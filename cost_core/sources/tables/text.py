@@ -1,0 +1,159 @@
+"""Tables in delimited text, plain or gzipped, read as a stream."""
+
+import csv
+import gzip
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import charset_normalizer
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from cost_core.errors import InputError
+from cost_core.sources.tables.header import SEARCHED_ROWS, Header, Recogniser
+from cost_core.sources.tables.sheet import EMPTY_CELLS, StreamedSheet, batch_of
+
+MAX_LINE_BYTES = 2**20
+MAX_TEXT_BYTES = 64 * 2**30
+MAX_GZIP_RATIO = 500
+MAX_RAGGED_ROWS = 100_000
+_SAMPLE_BYTES = 16 * 2**20
+_ATHENA = "\x01"
+_SEPARATORS = (",", ";", "\t", "|", _ATHENA)
+_QUOTED_DECIMAL_COMMA = re.compile(r'"[-$]*[\d.]+,(\d{1,2}|\d{4,})"')
+
+
+@dataclass
+class TextSheet(StreamedSheet):
+    path: Path
+    gzipped: bool
+    encoding: str
+    separator: str
+    header_line: int
+    has_rows: bool
+
+    def batches(self, positions: Sequence[int]) -> Iterator[pa.RecordBatch]:
+        if not self.has_rows:
+            return
+        uneven: list[tuple[int, str]] = []
+        line = self.header_line + 1
+        for batch in self._blocks(positions, uneven):
+            lines = _line_numbers(line, batch.num_rows, [number for number, _ in uneven])
+            line = lines[-1].as_py() + 1 if len(lines) else line
+            self._check_quotes(batch.columns[-1], lines)
+            yield batch.append_column("line", lines)
+        yield batch_of([(number, cells) for number, text in uneven if (cells := self._mend(number, text))], positions)
+
+    def _blocks(self, positions: Sequence[int], uneven: list[tuple[int, str]]) -> Iterator[pa.RecordBatch]:
+        def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+            uneven.append((row.number, row.text))
+            return "skip" if len(uneven) <= MAX_RAGGED_ROWS else "error"
+
+        wanted = [f"c{position}" for position in positions]
+        read = pyarrow.csv.ReadOptions(
+            use_threads=False,  # rows are numbered only on one thread
+            block_size=MAX_LINE_BYTES,
+            skip_rows=self.header_line,
+            column_names=[f"c{position}" for position in range(len(self.header.names))],
+            encoding=self.encoding,
+        )
+        parse = pyarrow.csv.ParseOptions(
+            delimiter=self.separator,
+            quote_char=self.separator != _ATHENA and '"',
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        )
+        convert = pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(wanted, pa.string()),
+            include_columns=wanted,
+            null_values=EMPTY_CELLS,
+            strings_can_be_null=True,
+        )
+        limit = min(MAX_TEXT_BYTES, self.path.stat().st_size * MAX_GZIP_RATIO + _SAMPLE_BYTES)
+        stream = pa.input_stream(self.path, "gzip" if self.gzipped else None)
+        try:
+            for blocks, batch in enumerate(pyarrow.csv.open_csv(stream, read, parse, convert)):
+                if blocks * MAX_LINE_BYTES > limit:
+                    raise _too_large()
+                yield batch
+        except pa.ArrowInvalid as error:
+            raise _explained(error, uneven) from error
+
+    def _mend(self, line: int, text: str) -> list[str] | None:
+        """The cells of a row that only seemed uneven, through spaces before quotes or separators at its end."""
+        cells, width = _split(text, self.separator), len(self.header.names)
+        named = max(index for index, name in enumerate(self.header.names) if name) + 1
+        if len(cells) >= named and not "".join(cells[width:]).strip():
+            return cells + [""] * (width - len(cells))
+        if not cells or self.is_data(cells):
+            self.ragged.append((line, f"it has {len(cells)} fields where the header has {width}"))
+        return None
+
+    def _check_quotes(self, last_column: pa.Array, lines: pa.Array) -> None:
+        """A quote left open in the last column would take in the rows below it, and leave no row uneven."""
+        separators = f"([^\\n]*\\x{ord(self.separator):02x}){{{min(len(self.header.names) - 1, 6)}}}"
+        swallowing = lines.filter(pc.match_substring_regex(last_column, f"[\\r\\n]{separators}"))
+        if len(swallowing):
+            raise InputError(f"A quote on line {swallowing[0]} is never closed. Close it or take it out.")
+
+
+def text_sheets(path: Path, recognises: Recogniser, gzipped: bool) -> Iterator[TextSheet]:
+    """The table in a text file, if one of its first lines is a header that we know."""
+    with gzip.open(path) if gzipped else path.open("rb") as file:
+        sample = file.read(_SAMPLE_BYTES)
+    if len(sample) == _SAMPLE_BYTES and (line_end := sample.rfind(b"\n")) > 0:
+        sample = sample[: line_end + line_end % 2]  # a whole number of characters, in UTF-16 too
+    match = charset_normalizer.from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    if match is None:
+        return
+    text = str(match)[:MAX_LINE_BYTES]
+    lines = re.split(r"\r\n|\r|\n", text, maxsplit=SEARCHED_ROWS)
+    for number, line in enumerate(lines[:SEARCHED_ROWS], 1):
+        for separator in sorted(filter(line.count, _SEPARATORS), key=line.count, reverse=True):
+            if not line.startswith(("{", "[{")) and recognises(header := Header(_split(line, separator))):
+                if not gzipped and path.stat().st_size > MAX_TEXT_BYTES:
+                    raise _too_large()
+                plain = separator in (",", _ATHENA) and not _QUOTED_DECIMAL_COMMA.search(text)
+                has_rows = any(lines[number:]) or len(text) == MAX_LINE_BYTES
+                yield TextSheet(header, plain, path, gzipped, match.encoding, separator, number, has_rows)
+                return
+
+
+def _split(line: str, separator: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True)) or [""]
+    except csv.Error:
+        return []
+
+
+def _line_numbers(first: int, count: int, left_out: list[int]) -> pa.Array:
+    """The next `count` numbers from `first` that are not in the ascending list `left_out`."""
+    if not left_out or left_out[-1] < first:
+        return pa.arange(first, first + count)
+    gaps = pa.array([number for number in left_out if number >= first])
+    numbers = pa.arange(first, first + count + len(gaps))
+    return numbers.filter(pc.invert(pc.is_in(numbers, gaps)))[:count]
+
+
+def _too_large() -> InputError:
+    return InputError(
+        f"The table holds more than {MAX_TEXT_BYTES // 2**30} GB of text, or unpacks to more than {MAX_GZIP_RATIO} "
+        "times its size. Split it, or unpack it first."
+    )
+
+
+def _explained(error: pa.ArrowInvalid, uneven: list[tuple[int, str]]) -> InputError:
+    if len(uneven) > MAX_RAGGED_ROWS:
+        return InputError(
+            f"More than {MAX_RAGGED_ROWS:,} rows, from line {uneven[0][0]} on, do not have the header's number of "
+            "fields. Export the table again."
+        )
+    if "UTF8" in str(error):
+        return InputError("The file starts as UTF-8 and goes on in another encoding. Save all of it as UTF-8.")
+    return InputError(
+        f"A line is longer than {MAX_LINE_BYTES // 2**20} MB, or a quote is never closed. Export the table again."
+    )
