@@ -10,6 +10,7 @@ import duckdb
 
 Connection = duckdb.DuckDBPyConnection
 Row = dict[str, Any]
+Parameters = dict[str, Any] | list[Any] | None
 
 
 def connect(memory_limit: str = "1GB") -> Connection:
@@ -34,17 +35,17 @@ def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def rows(con: Connection, sql: str, parameters: dict[str, Any] | None = None) -> list[Row]:
+def rows(con: Connection, sql: str, parameters: Parameters = None) -> list[Row]:
     """Run a query and return exact Python values by column name."""
     result = con.execute(sql, parameters)
     names = [column[0] for column in result.description]
     return [dict(zip(names, values, strict=True)) for values in result.fetchall()]
 
 
-def value(con: Connection, sql: str, parameters: dict[str, Any] | None = None) -> Any:
+def value(con: Connection, sql: str, parameters: Parameters = None) -> Any:
     """The first column of the first row, or None."""
-    found = con.execute(sql, parameters).fetchone()
-    return found[0] if found else None
+    found = con.execute(sql, parameters).fetchall()
+    return found[0][0] if found else None
 
 
 @cache

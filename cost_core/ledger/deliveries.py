@@ -1,0 +1,75 @@
+"""Which bill files count. AWS delivers a month again and again, and only its newest delivery may."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+
+from cost_core import database
+
+_BILL_FILES = """
+SELECT DISTINCT file_id, import_id, name, digest, delivery, part, siblings, delivered_ms, payer, month
+FROM store.files LEFT JOIN store.bill_periods USING (file_id)
+WHERE month IS NOT NULL OR file_id IN (SELECT file_id FROM store.bill_lines)
+ORDER BY file_id
+"""
+
+
+@dataclass(frozen=True)
+class BillFile:
+    """A file, or for an export, what it has for one payer and month."""
+
+    file_id: int
+    import_id: int
+    name: str
+    digest: str | None
+    delivery: str | None
+    part: str | None
+    siblings: tuple[str, ...]
+    delivered_ms: int | None
+    payer: str | None
+    month: date | None
+
+    @property
+    def view(self) -> str:
+        """Lines of one view add up. Lines of two may be the same money, and the ledger chooses between them."""
+        return f"payer {self.payer}" if self.month else self.delivery or f"file {self.file_id}"
+
+
+def bill_files(con: database.Connection) -> list[BillFile]:
+    return [BillFile(**row | {"siblings": tuple(row["siblings"] or ())}) for row in database.rows(con, _BILL_FILES)]
+
+
+def counted(files: list[BillFile]) -> Iterator[BillFile]:
+    """The files that no later delivery has replaced."""
+    contests: dict[object, dict[object, list[BillFile]]] = defaultdict(lambda: defaultdict(list))
+    for file in files:
+        contest = (file.payer, file.month) if file.month else file.view
+        contests[contest][file.delivery or file.file_id].append(file)
+    for deliveries in contests.values():
+        newest, *later = sorted(map(_current_parts, deliveries.values()), key=lambda parts: parts[-1].file_id)
+        for parts in later:
+            theirs, ours = parts[-1].delivered_ms, newest[-1].delivered_ms
+            if theirs is None or ours is None or theirs >= ours:
+                newest = parts
+        yield from newest
+
+
+def _current_parts(files: list[BillFile]) -> list[BillFile]:
+    """Parts add up. One that comes again with other content starts a new delivery in the same place, which keeps
+    only those earlier parts that still lie beside it."""
+    parts: dict[str | None, BillFile] = {}
+    for file in files:
+        if (
+            parts
+            and (file.delivered_ms or 0) < max(kept.delivered_ms or 0 for kept in parts.values())
+            and file.delivered_ms
+        ):
+            continue
+        earlier = parts.pop(file.part, None)
+        if earlier and earlier.digest != file.digest:
+            parts = {
+                name: kept for name, kept in parts.items() if name in file.siblings or kept.import_id == file.import_id
+            }
+        parts[file.part] = file
+    return list(parts.values())

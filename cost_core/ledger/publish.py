@@ -1,0 +1,143 @@
+"""Changing the store. Each change lands whole, with its ledger, or not at all."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from cost_core import database, settings
+from cost_core.errors import InputError
+from cost_core.home import Home
+from cost_core.ledger import build, deliveries, notices
+from cost_core.records import Batch, Price
+from cost_core.store import facts, generations
+
+_UNSTATED = """
+SELECT name FROM store.files WHERE import_id = $import AND file_id IN (
+    SELECT file_id FROM store.bill_lines SEMI JOIN several_accounts ON side = 'bill' AND day BETWEEN first_day AND last_day
+    WHERE account IS NULL
+    UNION
+    SELECT file_id FROM store.runs SEMI JOIN several_accounts ON side = 'runs' AND day = first_day
+    WHERE account IS NULL AND service = 'glue'
+)
+"""
+
+
+@dataclass
+class Landed:
+    import_id: int | None = None  # None when there was nothing new
+    read: Counter[str] = field(default_factory=Counter)  # records, by table
+    repeated: list[str] = field(default_factory=list)  # files that the store already had
+    replaced: list[str] = field(default_factory=list)  # a sentence for each thing that this import replaced
+    warnings: list[str] = field(default_factory=list)
+
+
+@contextmanager
+def changing(home: Home) -> Iterator[database.Connection]:
+    """Yield the next generation, ready for changes to its facts."""
+    with generations.writing(home) as con:
+        facts.prepare(con)
+        yield con
+
+
+def land(
+    home: Home,
+    label: str,
+    batches: Iterable[Batch],
+    *,
+    origin: str = "import",
+    any_account: bool = False,
+    progress: build.Progress | None = None,
+) -> Landed:
+    """Store batches as one import, and allocate the days that they touch."""
+    chosen, landed = settings.load(home), Landed()
+    with changing(home) as con:
+        added = facts.begin(con, origin, label)
+        for batch in batches:
+            facts.add(con, added, batch)
+        landed.read, landed.repeated = added.read, added.repeated
+        if not added.files:
+            raise generations.Unchanged
+        if seen := facts.finish(con, added, collected=origin == "collect"):
+            landed.replaced.append(f"{seen:,} runs were seen before; the furthest advanced sighting of each counts")
+        landed.replaced += _choose_bills(con, added.import_id)
+        build.update(con, chosen, progress, everything=bool(added.read[Price.table]))
+        if not any_account and (name := database.value(con, _UNSTATED, {"import": added.import_id})):
+            raise InputError(
+                f"{name} states no account, and several fit it. Import it with --account ID, or with --account all "
+                "if it covers them all. Nothing was imported."
+            )
+        if origin == "collect":
+            _drop_stale_deliveries(con)
+        landed.import_id, landed.warnings = added.import_id, notices.after_import(con, added.import_id)
+    return landed
+
+
+def forget(home: Home, import_id: int) -> None:
+    """Take one import back. What it had replaced counts again."""
+    chosen = settings.load(home)
+    with changing(home) as con:
+        this = {"import": import_id}
+        files = database.value(con, "SELECT list(file_id) FROM store.files WHERE import_id = $import", this)
+        if not files:
+            raise InputError(f"There is no import {import_id}. `sparkcost imports` lists them.")
+        priced = database.value(con, "SELECT count(*) FROM store.prices WHERE file_id IN (SELECT unnest(?))", [files])
+        _note_bill_days(con, files)
+        facts.remove(con, files)
+        con.execute("DELETE FROM store.imports WHERE import_id = $import", this)
+        _choose_bills(con, import_id)
+        build.update(con, chosen, everything=bool(priced))
+
+
+def refresh(home: Home, chosen: settings.Settings) -> None:
+    """Build the ledger again if it was made with other prices, or by another version."""
+    with changing(home) as con:
+        if database.value(con, "SELECT ledger_fingerprint FROM store.meta") == build.fingerprint(chosen):
+            raise generations.Unchanged
+        build.update(con, chosen)
+
+
+def _choose_bills(con: database.Connection, import_id: int) -> list[str]:
+    """Store which bill files count, and say which no longer do."""
+    files = deliveries.bill_files(con)
+    before = set(con.execute("SELECT file_id, payer, month, view FROM store.bill_views").fetchall())
+    after = {(file.file_id, file.payer, file.month, file.view) for file in deliveries.counted(files)}
+    if before != after:
+        _note_bill_days(con, [file_id for file_id, *_ in before ^ after])
+        con.execute("DELETE FROM store.bill_views")
+    if before != after and after:
+        con.execute(
+            "INSERT INTO store.bill_views SELECT unnest(?), unnest(?), unnest(?), unnest(?)",
+            [list(column) for column in zip(*after, strict=True)],
+        )
+    return [
+        f"{file.name}{f' ({file.month:%Y-%m})' if file.month else ''} "
+        + ("does not count: a newer delivery does" if file.import_id == import_id else "was replaced by this delivery")
+        for file in files
+        if (key := (file.file_id, file.payer, file.month, file.view)) not in after
+        and (key in before or file.import_id == import_id)
+    ]
+
+
+def _note_bill_days(con: database.Connection, file_ids: list[int]) -> None:
+    """A credit or tax line can outrank another anywhere in its month."""
+    con.execute(
+        """INSERT INTO changed_days
+        SELECT DISTINCT if(charge = 'usage', first_day, month_of(first_day)), if(charge = 'usage', last_day, last_day(last_day))
+        FROM store.bill_lines WHERE file_id IN (SELECT unnest(?))""",
+        [file_ids],
+    )
+
+
+def _drop_stale_deliveries(con: database.Connection) -> None:
+    """AWS delivers a month up to three times a day. Of the collected ones, keep the one before the newest."""
+    stale = """
+        WITH replaced AS (
+            SELECT file_id, dense_rank() OVER (PARTITION BY payer, month ORDER BY import_id DESC) AS age
+            FROM store.bill_periods JOIN store.files USING (file_id) JOIN store.imports USING (import_id)
+            WHERE origin = 'collect' AND file_id NOT IN (SELECT file_id FROM store.bill_views)
+        )
+        SELECT file_id FROM replaced GROUP BY ALL HAVING min(age) > 1
+    """
+    con.execute(f"DELETE FROM store.bill_lines WHERE file_id IN ({stale})")
+    con.execute(f"DELETE FROM store.bill_periods WHERE file_id IN ({stale})")

@@ -1,0 +1,190 @@
+"""The only way to read the ledger. A reader is fixed to one version of the data and to the teams that it may see."""
+
+import functools
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from datetime import date
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+
+from cost_core import database
+from cost_core.errors import InputError
+from cost_core.home import Home
+from cost_core.ledger import slices, snapshot, views
+from cost_core.ledger.ownership import team_key, team_spellings
+from cost_core.ledger.selection import EVERYTHING, Selection
+from cost_core.report_table import Table
+from cost_core.settings import Settings
+from cost_core.settings.ledger import IdlePolicy, Weight
+from cost_core.store import latest
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from cost_core.pricing.book import PriceBook
+
+MOST_ROWS = 1_000_000
+ROLLUP_FROM_CHARGES = 200_000  # a smaller ledger is summed as fast as its rollup
+_REMEMBERED = 128
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+
+
+def per_reader(function: Callable[Concatenate["Reader", _P], _R]) -> Callable[Concatenate["Reader", _P], _R]:
+    """Remember results on the reader, so they are never stale and never reach someone with another scope.
+
+    Arguments must be hashable, and callers must not change what is returned.
+    """
+
+    @functools.wraps(function)
+    def wrapper(reader: "Reader", /, *args: _P.args, **kwargs: _P.kwargs) -> _R:
+        return reader.remembered((function, args, tuple(kwargs.items())), lambda: function(reader, *args, **kwargs))
+
+    return wrapper
+
+
+def open_reader(home: Home, *, interactive: bool = False) -> "Reader":
+    """A reader of everything. An interactive one builds rollups on first use, which pays off over many slices."""
+    current = snapshot.current(home)
+    allocation = current.settings.allocation
+    return _reader(current, views.Scope(allocation.weight, allocation.idle), interactive)
+
+
+def _reader(current: snapshot.Snapshot, scope: views.Scope, interactive: bool) -> "Reader":
+    return current.made.setdefault((scope, interactive), Reader(current, scope, interactive))
+
+
+class Reader:
+    def __init__(self, current: snapshot.Snapshot, scope: views.Scope, interactive: bool) -> None:
+        self._snapshot, self._scope, self._interactive = current, scope, interactive
+        self._memory: OrderedDict[Any, Any] = OrderedDict()
+        self._memory_lock = threading.Lock()
+        self.home: Home = current.home
+        self.settings: Settings = current.settings
+        self.weight: Weight = scope.weight
+        self.idle: IdlePolicy = scope.idle
+        self.sees_everything = scope.teams is None
+
+    @property
+    def version(self) -> str:
+        """Changes with the data and the settings."""
+        return self._snapshot.version
+
+    @property
+    def book(self) -> "PriceBook":
+        return self._snapshot.book
+
+    def for_teams(self, teams: Iterable[str]) -> "Reader":
+        """A reader that sees only these teams. It can never see more than this one."""
+        spellings = team_spellings(self.settings)
+        keys = {team_key(spellings.get(team_key(team), team)) for team in teams}
+        allowed = keys if self._scope.teams is None else keys & set(self._scope.teams)
+        return _reader(self._snapshot, replace(self._scope, teams=tuple(sorted(allowed))), self._interactive)
+
+    def with_policy(self, weight: Weight | None = None, idle: IdlePolicy | None = None) -> "Reader":
+        scope = replace(self._scope, weight=weight or self.weight, idle=idle or self.idle)
+        return _reader(self._snapshot, scope, self._interactive)
+
+    def with_settings(self, other: Settings) -> "Reader":
+        """The same data under rules, teams and policies that are not saved."""
+        scope = replace(self._scope, weight=other.allocation.weight, idle=other.allocation.idle)
+        return _reader(self._snapshot.under(other), scope, False)
+
+    def slice(
+        self, by: Sequence[str] = ("team",), selection: Selection = EVERYTHING, limit: int | None = None
+    ) -> Table:
+        """Sums by dimensions, in time order and then dearest first. With no dimension, one row of totals."""
+        return _slice(self, tuple(dict.fromkeys(by)), selection, limit)
+
+    def total(self, selection: Selection = EVERYTHING) -> database.Row:
+        return self.slice((), selection).rows[0]
+
+    def teams(self) -> list[str]:
+        return [row["team"] for row in self.rows("SELECT DISTINCT team FROM owners ORDER BY lower(team)")]
+
+    def span(self) -> tuple[date, date] | None:
+        """The first and last day of the whole ledger, or None when it is empty."""
+        first_day, last_day = self.rows("SELECT min(day) AS first, max(day) AS last FROM store.charges")[0].values()
+        return (first_day, last_day) if first_day else None
+
+    def where(self, selection: Selection) -> tuple[str, dict[str, Any]]:
+        """A selection as a condition on the `ledger` view, with the values to bind."""
+        query = slices.SliceQuery(self.settings)
+        return query.where(selection), query.values
+
+    def rows(self, sql: str, parameters: dict[str, Any] | None = None) -> list[database.Row]:
+        """Query the views that `ledger.views` describes. The answer is remembered, so keep it small and unchanged."""
+        return self.remembered((sql, repr(parameters)), lambda: database.rows(self.cursor(), sql, parameters))
+
+    def arrow(self, sql: str, parameters: dict[str, Any] | None = None, **tables: Any) -> "pa.Table":
+        """As `rows`, for large answers, and with Arrow tables or DataFrames to join by name. Nothing is remembered."""
+        cursor = self.cursor()
+        for name, table in tables.items():
+            cursor.register(name, table)
+        return cursor.execute(sql, parameters).to_arrow_table()
+
+    def cursor(self) -> database.Connection:
+        """A connection of the caller's own. Naming `store.` or `main.` tables on it goes around the scope."""
+        self._once("latest", lambda: latest.create_views(self._snapshot.con.cursor()))
+        cursor = self._ledger_cursor(self._scope)
+        self._once(("others", self._scope), lambda: cursor.execute(views.other_views(self._scope)) and None)
+        return cursor
+
+    def remembered(self, key: Any, make: Callable[[], _R]) -> _R:
+        with self._memory_lock:
+            if key in self._memory:
+                self._memory.move_to_end(key)
+                return self._memory[key]
+        made = make()
+        with self._memory_lock:
+            self._memory[key] = made
+            while len(self._memory) > _REMEMBERED:
+                self._memory.popitem(last=False)
+        return made
+
+    def _once(self, key: Any, make: Callable[[], _R]) -> _R:
+        made = self._snapshot.made
+        if key not in made:
+            with self._snapshot.lock:
+                if key not in made:
+                    made[key] = make()
+        return made[key]
+
+    def _new_name(self) -> str:
+        self._snapshot.made["names"] = number = self._snapshot.made.get("names", 0) + 1
+        return f"made_{number}"
+
+    def _ledger_cursor(self, scope: views.Scope) -> database.Connection:
+        def create() -> str:
+            name = self._new_name()
+            self._snapshot.con.cursor().execute(views.ledger_views(name, scope, self._snapshot.all_plain))
+            return name
+
+        return self._snapshot.con.cursor().execute(f"USE memory.{self._once(('ledger', scope), create)}")
+
+    def _rollup(self, kind: str) -> str:
+        """Rollups are of all teams, made once and shared; each reader sees its own rows of them."""
+        everyone = replace(self._scope, teams=None)
+
+        def create() -> str:
+            name = f"main.{self._new_name()}"
+            self._ledger_cursor(everyone).execute(f"CREATE TABLE {name} AS {slices.ROLLUPS[kind]}")
+            return name
+
+        name = self._once((kind, everyone), create)
+        return name if self.sees_everything else f"(FROM {name} WHERE team IN (SELECT team FROM owners))"
+
+
+@per_reader
+def _slice(reader: Reader, by: tuple[str, ...], selection: Selection, limit: int | None) -> Table:
+    query = slices.SliceQuery(reader.settings)
+    large = reader._interactive and reader._snapshot.charges >= ROLLUP_FROM_CHARGES
+    sql = query.sums(by, selection, not reader.sees_everything, reader._rollup if large else None)
+    cursor = reader._ledger_cursor(reader._scope)
+    found = cursor.execute(f"{sql} LIMIT {int(limit or MOST_ROWS + 1)}", query.values).fetchall()
+    if len(found) > MOST_ROWS:
+        raise InputError(f"That slice has over {MOST_ROWS:,} rows. Choose a shorter period or fewer dimensions.")
+    columns = (*by, *slices.MEASURES)
+    return Table(columns, [dict(zip(columns, row, strict=True)) for row in found])

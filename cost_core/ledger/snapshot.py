@@ -1,0 +1,103 @@
+"""One generation of the store under one version of the settings, shared by everyone who reads it."""
+
+import hashlib
+import threading
+from collections import OrderedDict
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cost_core import database, settings
+from cost_core.home import Home
+from cost_core.ledger import build, ownership
+from cost_core.settings import Settings
+from cost_core.store import facts, generations, schema
+
+if TYPE_CHECKING:
+    from cost_core.pricing.book import PriceBook
+
+_KEPT = 2
+_open: OrderedDict[tuple[Home, Path | None, str], "Snapshot"] = OrderedDict()
+_opening = threading.Lock()
+
+
+@dataclass(eq=False)
+class Snapshot:
+    """Its connection is never closed, since a page may still hold a cursor; dropping it is enough."""
+
+    home: Home
+    generation: Path | None
+    settings: Settings
+    con: database.Connection
+    made: dict[Any, Any] = field(default_factory=dict)  # readers, views and rollups
+    lock: threading.RLock = field(default_factory=threading.RLock)
+
+    def __post_init__(self) -> None:
+        ownership.create_tables(self.con, self.settings)
+
+    @cached_property
+    def version(self) -> str:
+        return hashlib.sha256(repr((self.home, self.generation, self.settings)).encode()).hexdigest()[:16]
+
+    @cached_property
+    def book(self) -> "PriceBook":
+        return build.price_book(self.con.cursor(), self.settings)
+
+    @cached_property
+    def all_plain(self) -> bool:
+        return not database.value(self.con.cursor(), "SELECT bool_or(NOT plain) FROM main.owners")
+
+    @cached_property
+    def charges(self) -> int:
+        return database.value(self.con.cursor(), "SELECT count(*) FROM store.charges")
+
+    def under(self, other: Settings) -> "Snapshot":
+        """The same data under other rules, teams and policies. Prices stay as they were stored."""
+        return Snapshot(self.home, self.generation, other, _connect(self.generation, self.settings))
+
+
+def current(home: Home) -> Snapshot:
+    """The newest data under today's settings. A change of prices is applied to the store first."""
+    text = settings.read_text(home)
+    if found := _open.get((home, generations.current(home), text)):
+        return found
+    with _opening:
+        key = (home, generations.current(home), text)
+        if key not in _open:
+            snapshot = _load(home, settings.parse(text))
+            _open[key := (home, snapshot.generation, text)] = snapshot
+            while len(_open) > _KEPT:
+                _open.popitem(last=False)
+        return _open[key]
+
+
+def _load(home: Home, chosen: Settings) -> Snapshot:
+    generation = generations.current(home)
+    con = _connect(generation, chosen)
+    if _is_stale(con, chosen):
+        from cost_core.ledger import publish
+
+        con.close()
+        publish.refresh(home, chosen)
+        generation = generations.current(home)
+        con = _connect(generation, chosen)
+    return Snapshot(home, generation, chosen, con)
+
+
+def _is_stale(con: database.Connection, chosen: Settings) -> bool:
+    if schema.version(con) < schema.current_version():
+        return True
+    return database.value(con, "SELECT ledger_fingerprint FROM store.meta") != build.fingerprint(chosen)
+
+
+def _connect(generation: Path | None, chosen: Settings) -> database.Connection:
+    if generation:
+        return generations.read(generation)
+    con = database.connect()
+    con.execute("ATTACH ':memory:' AS store")
+    schema.create(con)
+    with con.cursor() as writer:
+        facts.prepare(writer)
+        build.update(writer, chosen)
+    return con

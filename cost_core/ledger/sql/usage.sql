@@ -1,0 +1,167 @@
+-- Step 1 for the days in `batch_days`: what runs used, day by day, and what that costs at list prices.
+
+CREATE OR REPLACE TEMP TABLE batch_runs AS
+SELECT
+    run_no, file_id, service, kind, run_id, name, job, cluster, run.account, run.region, status, started_ms, until_ms,
+    first_day, last_day, queue, "user", coalesce(run.workflow, flow.workflow) AS workflow, tags, worker_type, workers,
+    max_capacity, glue_version, flex, dpu_seconds, memory_mb_seconds, vcore_seconds, vcpu_hours, memory_gb_hours,
+    storage_gb_hours,
+    -- Sessions and dev endpoints are paid for from start to end.
+    coalesce(execution_seconds, if(ended_ms IS NOT NULL OR kind IN ('session', 'dev-endpoint'),
+        (until_ms - started_ms) / 1000, NULL)) AS execution_seconds
+FROM store.runs AS run
+LEFT JOIN (
+    SELECT trigger, list(struct_pack(account, region, workflow) ORDER BY account, region) AS choices
+    FROM store.workflows GROUP BY ALL
+) USING (trigger),
+LATERAL (
+    SELECT list_filter(choices, lambda choice: fits(choice.account, run.account) AND fits(choice.region, run.region))[1]
+        .workflow AS workflow
+) AS flow
+WHERE first_day <= $last_day AND last_day >= $first_day;
+
+-- One row for each day of a run that passes midnight. Usage goes by successive polls where there are any, else by time.
+CREATE OR REPLACE TEMP TABLE long_run_days AS
+WITH long_runs AS (SELECT * FROM batch_runs WHERE first_day < last_day),
+points AS (
+    SELECT run_no, started_ms AS at_ms, 0 * memory_mb_seconds AS memory, 0 * vcore_seconds AS vcore FROM long_runs
+    UNION ALL
+    SELECT run_no, until_ms, memory_mb_seconds, vcore_seconds FROM long_runs
+    UNION ALL
+    SELECT run_no, poll.observed_ms, max(least(poll.memory_mb_seconds, run.memory_mb_seconds)),
+        max(least(poll.vcore_seconds, run.vcore_seconds))
+    FROM long_runs AS run JOIN store.run_snapshots AS poll USING (run_no)
+    WHERE run.kind = 'yarn' AND poll.status = 'running'
+        AND poll.observed_ms > run.started_ms AND poll.observed_ms < run.until_ms
+        AND (poll.memory_mb_seconds IS NULL) = (run.memory_mb_seconds IS NULL)
+        AND (poll.vcore_seconds IS NULL) = (run.vcore_seconds IS NULL)
+    GROUP BY ALL
+),
+rising AS (
+    SELECT run_no, at_ms, max(memory) OVER run AS memory, max(vcore) OVER run AS vcore
+    FROM points WINDOW run AS (PARTITION BY run_no ORDER BY at_ms)
+),
+stretches AS (
+    SELECT run_no, lag(at_ms) OVER run AS from_ms, at_ms AS to_ms, memory - lag(memory) OVER run AS memory,
+        vcore - lag(vcore) OVER run AS vcore
+    FROM rising WINDOW run AS (PARTITION BY run_no ORDER BY at_ms)
+),
+pieces AS (
+    SELECT *, overlap_ms(from_ms, to_ms, day) AS day_ms, day_ms / (to_ms - from_ms) AS part
+    FROM (
+        SELECT *, unnest(days_between(greatest(day_of(from_ms), $first_day), least(last_day_of(from_ms, to_ms), $last_day)))
+            AS day
+        FROM stretches WHERE from_ms IS NOT NULL
+    )
+)
+SELECT run_no, day, sum(day_ms)::BIGINT AS day_ms, sum(round(memory * part)) AS memory, sum(round(vcore * part)) AS vcore
+FROM pieces GROUP BY ALL;
+
+CREATE OR REPLACE TEMP VIEW run_days AS
+SELECT * FROM (
+    SELECT *, first_day AS day, 1::DOUBLE AS part, memory_mb_seconds::DOUBLE AS memory, vcore_seconds::DOUBLE AS vcore
+    FROM batch_runs WHERE first_day = last_day
+    UNION ALL
+    SELECT run.*, day, day_ms / (until_ms - started_ms), memory, vcore
+    FROM batch_runs AS run JOIN long_run_days USING (run_no)
+)
+WHERE day IN (SELECT day FROM batch_days);
+
+-- One row for each day of a run on a cluster. A run on a cluster of its own carries that cluster's list price.
+CREATE OR REPLACE TEMP VIEW own_cluster_days AS
+SELECT *, lower(worker_type) AS instance_type, 'on-demand' AS market, NULL::VARCHAR AS release, 0 AS root_gb,
+    NULL::VARCHAR AS volume_type, 0 AS volume_gb
+FROM run_days WHERE kind = 'cluster' AND file_id > 0;
+
+CREATE OR REPLACE TEMP TABLE cluster_usage AS
+WITH both_kinds AS (
+    SELECT * FROM run_days WHERE kind = 'yarn'
+    UNION ALL BY NAME
+    SELECT *, greatest(1, round(part * (until_ms - started_ms))) AS own_weight
+    FROM run_days WHERE kind = 'cluster' AND file_id = 0
+    UNION ALL BY NAME
+    SELECT *, part * (workers + 1) * if(execution_seconds = 0, 0, billed_seconds(execution_seconds)) / 3600 AS hours,
+        round(hours * ec2_usd_per_hour * 1e9) AS ec2_nanos, round(hours * fee_usd_per_hour * 1e9) AS fee_nanos,
+        ec2_nanos + fee_nanos AS own_weight
+    FROM instance_rates('own_cluster_days')
+)
+SELECT
+    day, coalesce(cluster, concat_ws('|', '', account, price_region(region))) AS place, cluster, account, region, run_no,
+    started_ms, run_id, (day = first_day)::INTEGER AS runs, kind, job, status, queue, "user", workflow, tags, memory, vcore,
+    own_weight, hours, ec2_nanos, fee_nanos
+FROM both_kinds;
+
+-- One row for each day and meter of a run that is paid for by its own usage.
+CREATE OR REPLACE TEMP VIEW glue_days AS SELECT * FROM run_days WHERE service = 'glue';
+CREATE OR REPLACE TEMP TABLE metered_usage AS
+WITH all_meters AS (
+    SELECT *, part * billed_dpu_seconds / 3600 AS quantity, true AS counts FROM glue_usage('glue_days')
+    UNION ALL BY NAME
+    SELECT *, meter = 'vcpu' AS counts FROM (
+        SELECT *, unnest(['vcpu', 'memory', 'storage']) AS meter,
+            part * unnest([vcpu_hours, memory_gb_hours, storage_gb_hours]) AS quantity
+        FROM run_days WHERE service = 'emr-serverless'
+    )
+    WHERE meter <> 'storage' OR quantity > 0
+    UNION ALL BY NAME
+    -- EKS reports no usage: a run has a cost only where the bill names it.
+    SELECT *, meter = 'fee' AS counts FROM (SELECT *, unnest(['fee', 'pod']) AS meter FROM run_days WHERE service = 'emr-eks')
+)
+SELECT
+    day, service, kind, account, region, cluster, resource_of(kind, name, cluster) AS resource,
+    if(service = 'glue', NULL, run_id) AS billed_run_id, meter, tags,
+    hash(day, service, account, region, resource, billed_run_id, meter, tags) AS cell,
+    run_no, started_ms, run_id, (counts AND day = first_day)::INTEGER AS runs, job, status, queue, "user", workflow,
+    quantity, usage_assumed, coalesce(dpu_seconds, 0) = 0 AS at_full_size
+FROM all_meters;
+
+-- One row for each cluster and day that has an estimate or applications, or on which it may have been alive.
+CREATE OR REPLACE TEMP TABLE places AS
+WITH used AS (
+    SELECT day, place, max(cluster) AS cluster, max(account) AS account, max(region) AS region,
+        round(sum(ec2_nanos) / 1000)::BIGINT AS own_ec2, round(sum(ec2_nanos + fee_nanos) / 1000)::BIGINT - own_ec2 AS own_fee
+    FROM cluster_usage GROUP BY day, place
+),
+alive AS (
+    SELECT day, name_in(resource) AS place
+    FROM store.resource_spans JOIN batch_days ON day BETWEEN first_day AND last_day WHERE alive
+),
+known AS (SELECT cluster AS place, * EXCLUDE (cluster) FROM store.cluster_days WHERE day IN (SELECT day FROM batch_days))
+SELECT
+    day, place, if(starts_with(place, '|'), NULL, place) AS cluster, 'cluster/' || if(starts_with(place, '|'), NULL, place) AS resource,
+    coalesce(life.account, used.account) AS account, coalesce(life.region, used.region) AS region,
+    coalesce(known.ec2_micros, own_ec2) AS ec2_micros, coalesce(known.fee_micros, own_fee) AS fee_micros, ebs_micros,
+    coalesce(known.unpriced, true) AND own_ec2 IS NULL AS unpriced, known.assumed, memory_mb_seconds, vcore_seconds,
+    coalesce(yarn_seen, false) AS yarn_seen, coalesce(missed_share, 0) AS missed_share,
+    used.place IS NOT NULL OR alive_ms IS NOT NULL OR known.ec2_micros IS NOT NULL AS observed
+FROM used
+FULL JOIN known USING (day, place)
+FULL JOIN alive USING (day, place)
+LEFT JOIN store.cluster_lives AS life ON life.cluster = place;
+
+-- One row for each smallest thing that a bill line can pay for: a job's meter, a Serverless or EKS run's, or the EMR fee
+-- of a cluster.
+CREATE OR REPLACE TEMP TABLE bare_cells AS
+SELECT cell, day, service, account, region, resource, billed_run_id AS run_id, meter, tags AS run_tags,
+    sum(round(quantity * 1e9)) / 1e9 AS quantity, NULL::VARCHAR AS place, NULL::BIGINT AS fee_micros
+FROM metered_usage GROUP BY ALL
+UNION ALL
+SELECT hash(day, place), day, 'emr', account, region, resource, NULL, NULL, NULL, NULL, place, fee_micros FROM places;
+
+CREATE OR REPLACE TEMP TABLE cells AS
+SELECT
+    cell.*, known.tags AS resource_tags, tags_over(known.tags, run_tags) AS tags, streaming, auto_scaling, label,
+    preinitialized, rate.usd AS rate_usd, coalesce(cell.quantity * rate.usd * 1e6, fee_micros) AS list_micros,
+    coalesce(rate.assumed, if(service = 'emr-serverless' AND architecture IS NULL, 'Architecture taken as x86', NULL))
+        AS assumed
+FROM bare_cells AS cell
+LEFT JOIN resources_on('bare_cells') AS known
+    ON known.day = cell.day AND known.resource = cell.resource
+    AND known.account IS NOT DISTINCT FROM cell.account AND known.region IS NOT DISTINCT FROM cell.region
+LEFT JOIN rates AS rate
+    ON rate.region = price_region(coalesce(cell.region, known_region)) AND cell.day BETWEEN rate.first_day AND rate.last_day
+    AND rate.meter = CASE
+        WHEN service = 'glue' THEN 'glue:' || cell.meter
+        WHEN cell.meter = 'storage' THEN 'serverless:storage'
+        WHEN service = 'emr-serverless' THEN concat_ws(':', 'serverless', cell.meter, coalesce(architecture, 'x86_64'))
+    END;

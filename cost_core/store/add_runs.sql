@@ -1,0 +1,65 @@
+-- Moves `staged_runs` into the store. Runs that were seen before, or twice now, go to `run_snapshots` and are listed in
+-- `unsettled`, for `settle_runs.sql`.
+
+CREATE OR REPLACE TEMP MACRO identity_of(run) AS hash(run.service, run.cluster, run.name, run.run_id);
+
+CREATE OR REPLACE TEMP TABLE known_runs AS
+SELECT run.* FROM store.runs AS run
+WHERE run.run_no IN (
+    SELECT run_no FROM store.runs AS stored WHERE identity_of(stored) IN (SELECT identity_of(staged) FROM staged_runs AS staged)
+);
+
+CREATE OR REPLACE TEMP TABLE seen_again AS
+SELECT identity_of(staged) AS identity FROM staged_runs AS staged GROUP BY ALL HAVING count(*) > 1
+UNION
+SELECT identity_of(known) FROM known_runs AS known;
+
+CREATE OR REPLACE TEMP VIEW fresh_runs AS
+SELECT * FROM staged_runs AS staged WHERE identity_of(staged) NOT IN (SELECT identity FROM seen_again);
+
+SET VARIABLE last_run_no = (SELECT coalesce(max(run_no), 0) FROM store.runs);
+
+INSERT INTO store.runs BY NAME
+SELECT *, getvariable('last_run_no') + row_number() OVER () AS run_no
+FROM (SELECT * FROM with_run_days('fresh_runs') ORDER BY first_day);
+
+INSERT INTO changed_days
+SELECT DISTINCT first_day, last_day FROM store.runs WHERE run_no > getvariable('last_run_no');
+
+CREATE OR REPLACE TEMP TABLE sightings AS
+SELECT
+    staged.*,
+    coalesce(
+        known.run_no,
+        (SELECT coalesce(max(run_no), 0) FROM store.runs)
+        + dense_rank() OVER (ORDER BY known.run_no NULLS FIRST, staged.service, staged.cluster, staged.name, staged.run_id)
+    ) AS run_no
+FROM staged_runs AS staged
+LEFT JOIN known_runs AS known
+    ON known.run_id = staged.run_id AND known.name = staged.name AND known.service = staged.service
+    AND known.cluster IS NOT DISTINCT FROM staged.cluster
+WHERE identity_of(staged) IN (SELECT identity FROM seen_again);
+
+-- The collector reads recent runs again on every pass. A sighting that says nothing new is not worth keeping.
+DELETE FROM sightings
+WHERE $collected AND (run_no, status) IN (SELECT run_no, status FROM known_runs WHERE status <> 'running')
+    AND rowid IN (
+        SELECT sighting FROM (
+            SELECT rowid AS sighting, hash(*COLUMNS(* EXCLUDE (file_id, observed_ms))) AS content FROM sightings
+        )
+        WHERE content IN (
+            SELECT hash(*COLUMNS(* EXCLUDE (file_id, observed_ms, job, until_ms, first_day, last_day))) FROM known_runs
+        )
+    );
+
+INSERT INTO store.run_snapshots BY NAME
+SELECT * EXCLUDE (job, until_ms, first_day, last_day) FROM known_runs
+WHERE run_no IN (SELECT run_no FROM sightings) AND run_no NOT IN (SELECT run_no FROM store.run_snapshots);
+
+INSERT INTO store.run_snapshots BY NAME SELECT * FROM sightings;
+
+CREATE OR REPLACE TEMP TABLE unsettled AS
+SELECT run_no, min(observed_ms) FILTER (status = 'running') AS polled_ms FROM sightings GROUP BY ALL;
+
+DROP VIEW fresh_runs;
+DROP TABLE staged_runs;
