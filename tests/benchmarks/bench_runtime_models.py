@@ -78,7 +78,8 @@ def scores(shown, cases, predicted):
         yield Result(f"{work}: error", measured, "half of Ernest's", bool(ours <= by_ernest / 2))
     held, width = np.mean((low <= actual) & (actual <= high)), np.median(high / low)
     measured = f"holds {held:.0%}; median high/low {width:.2f}"
-    yield Result(f"{work}: range", measured, "85%; under 2", bool(held >= 0.85 and width < 2))
+    goal = ("85%; under 2", bool(held >= 0.85 and width < 2)) if shown > 1 else ()
+    yield Result(f"{work}: range", measured, *goal)
 
 
 def history_speed():

@@ -16,8 +16,20 @@ from scipy.optimize import minimize
 
 from cost_core.whatif.runtime.curves import PRIORS_FILE, Priors, posterior, side
 
-START = Priors(-1.0, -1.0, 1.0, 0.1, 0.15, 1.0, 0.04, 2.0)
-BOUNDS = [(-4, 2), (-2, 0), (0.5, 3), (0.01, 1), (0.01, 1), (0.3, 3), (0.01, 0.2), (0.5, 10)]
+# Each prior's first guess and bounds.
+SHAPE = {
+    "serial_logit": (-1.0, -4, 2),
+    "serial_logit_by_length": (
+        -0.6,
+        -0.8,
+        0,
+    ),  # held back: benchmarks that run long scale better than long ETL jobs may
+    "serial_logit_sd": (1.2, 1, 3),
+    "wiggle_sd": (0.15, 0.01, 1),
+    "wiggle_length": (1.0, 0.3, 3),
+}
+WIDTH = {"usual_fit_weight": (1.0, 0.2, 20), "wiggle_weight": (2.0, 0.2, 20), "widening_by_length": (0.3, 0, 2)}
+NOISE_SD = 0.04  # between repeats of a run
 SUBSETS = 12
 TAIL = 0.05
 
@@ -58,25 +70,39 @@ def make_cases(curves, shown):
 
 
 def misses(cases, priors):
-    """Each hidden size's error in log seconds, the standard deviation that was predicted, and its side."""
+    """Each hidden size's error in log seconds, the doubt downwards and upwards, and its side."""
     x, new_x = np.log(cases.sizes), np.log(cases.hidden_sizes)
-    mean, sd = posterior(x, np.log(cases.seconds), np.full(x.shape, priors.noise_sd**2), new_x, priors)
+    mean, doubt = posterior(x, np.log(cases.seconds), np.full(x.shape, priors.noise_sd**2), new_x, priors)
     known = ~np.isnan(cases.hidden_seconds)
-    return np.array([np.log(cases.hidden_seconds) - mean, sd, side(x, new_x)])[:, known]
+    error = np.log(cases.hidden_seconds) - mean
+    return np.array([error, *doubt, side(x, new_x)])[:, known]
+
+
+def tuned(priors, free, loss, case_sets):
+    guess, *bounds = np.array(list(free.values())).T
+
+    def trial(values):
+        return msgspec.structs.replace(priors, **dict(zip(free, values.tolist(), strict=True)))
+
+    def score(scaled):
+        return loss(*np.hstack([misses(cases, trial(scaled * abs(guess))) for cases in case_sets]))
+
+    best = minimize(score, np.sign(guess), bounds=(bounds / abs(guess)).T, options={"ftol": 2e-4, "eps": 1e-4})
+    return trial((best.x * abs(guess)).round(3))
+
+
+def absolute_error(error, *_):
+    return 20 * np.mean(np.hypot(error, 0.01))  # smoothed and scaled for the optimiser
+
+
+def laplace_surprise(error, down, up, _sides):
+    return np.mean(np.log(down + up)) + np.log(np.mean(abs(error) / np.where(error < 0, down, up)))
 
 
 def fit_shape(case_sets):
-    """The priors under which the hidden sizes are likeliest, with Laplace errors so that cliffs do not rule."""
-
-    def loss(values):
-        error, sd, _ = np.hstack([misses(cases, Priors(*values)) for cases in case_sets])
-        return np.mean(np.log(sd) + np.sqrt(2) * np.hypot(error / sd, 0.05))
-
-    scale = np.abs(msgspec.structs.astuple(START)[:-1])
-    start = np.sign(msgspec.structs.astuple(START)[:-1])
-    options = {"ftol": 1e-4, "eps": 1e-4}
-    best = minimize(lambda v: loss(v * scale), start, bounds=np.array(BOUNDS) / scale[:, None], options=options)
-    return Priors(*(best.x * scale).round(4).tolist())
+    """First the priors that predict the hidden sizes best, then those that best tell small errors from large."""
+    start = Priors(**{name: guess for name, (guess, *_) in SHAPE.items()}, noise_sd=NOISE_SD)
+    return tuned(tuned(start, SHAPE, absolute_error, case_sets), WIDTH, laplace_surprise, case_sets)
 
 
 def fit_without_each_family(case_sets):
@@ -88,10 +114,11 @@ def fit_without_each_family(case_sets):
 
 def with_reach(priors, case_sets, left_out_priors):
     """Set the range by the errors on families that the fit had not seen."""
-    error, sd, sides = np.hstack(
+    error, down, up, sides = np.hstack(
         [misses(cases.where(cases.family == name), fit) for name, fit in left_out_priors.items() for cases in case_sets]
     )
-    reach = [abs(np.quantile((error / sd)[sides == each], [TAIL, 1 - TAIL])).round(3).tolist() for each in range(3)]
+    scaled = error / np.where(error < 0, down, up)
+    reach = [abs(np.quantile(scaled[sides == each], [TAIL, 1 - TAIL])).round(3).tolist() for each in range(3)]
     return msgspec.structs.replace(priors, reach=tuple(map(tuple, reach)))
 
 

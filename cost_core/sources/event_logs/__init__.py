@@ -83,7 +83,7 @@ def _read(parts: list[Part]) -> SparkLog:
 
 
 def _lines(parts: list[Part], problems: list[str]) -> Iterator[bytes]:
-    """The lines that are not blank. An overlong one comes cut short, and its rest is skipped."""
+    """The lines that are not blank. An overlong one comes empty, to be counted as unreadable."""
     allowed = min(MAX_LOG_BYTES, max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * sum(part.size_bytes for part in parts)))
     left = allowed
     for part in parts:
@@ -95,7 +95,7 @@ def _lines(parts: list[Part], problems: list[str]) -> Iterator[bytes]:
                     if left < 0:
                         raise _too_much(parts, f"unpacks to over {allowed / 2**30:,.0f} GB")
                     if starts_line and not line.isspace():
-                        yield line
+                        yield line if len(line) < MAX_LINE_BYTES else b""
                     starts_line = line.endswith(b"\n")
         except DAMAGE:
             problems.append(f"{part.path.name} is cut off or damaged, and was read up to that point.")

@@ -52,7 +52,7 @@ class Gathered:
                 handler[1](self, handler[0](line if named else line.removeprefix(b"\xef\xbb\xbf")))
             elif name in _PLANS:
                 self._plan(line)
-            elif name == b"SparkListenerEnvironmentUpdate":
+            elif name == b"SparkListenerEnvironmentUpdate" and self.ended_ms is None:
                 self.environment = read_environment(line)
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             return False

@@ -1,8 +1,8 @@
 """A Gaussian process for log runtime over log size, for many jobs at once.
 
 Its mean is serial + parallel / size, averaged over how much of the job is serial. Long jobs are expected to be
-more parallel. Around that lie a change of slope and a Matern 3/2 wiggle, whose common scale is itself uncertain: so a
-job that follows the formula is trusted to go on following it, and one with a cliff is not.
+more parallel. Around that lies a Matern 3/2 wiggle. A job whose observed sizes stray from the formula, as at a memory
+cliff, gets a wider range than one that follows it.
 """
 
 from functools import cache
@@ -16,6 +16,9 @@ PRIORS_FILE = DATA / "runtime_priors.json"
 _SERIAL_LOGITS = np.linspace(-7, 4, 23)
 _SERIAL_SHARES = 1 / (1 + np.exp(-_SERIAL_LOGITS))
 _REFERENCE_SECONDS = 600
+_TAIL_DEGREES = 8  # Student-t errors, so that one odd size does not decide the shape
+_SLOPE_LIMITS = (-0.05, 1.5)  # time falls as size to a power between these
+_LIMIT_SLACK = 0.12
 _FREE_LEVEL = 100.0  # a variance wide enough to leave the level to the data
 
 
@@ -23,12 +26,14 @@ class Priors(msgspec.Struct, frozen=True):
     serial_logit: float  # of a ten-minute run
     serial_logit_by_length: float  # for each unit of log seconds
     serial_logit_sd: float
-    slope_sd: float
     wiggle_sd: float
     wiggle_length: float
     noise_sd: float
-    tail_degrees: float  # of freedom: the fewer, the more jobs differ in how smooth they are
-    # How many standard deviations the range reaches down and up: below, between and above the observed sizes.
+    # The rest shape only the range.
+    usual_fit_weight: float = 1  # how many observed sizes the usual smoothness counts for
+    wiggle_weight: float = 1  # against the doubt about the serial share
+    widening_by_length: float = 0  # long runs hide more cliffs
+    # How many times the doubt the range reaches down and up: below, between and above the observed sizes.
     reach: tuple[tuple[float, float], ...] = ((1.645, 1.645),) * 3
 
 
@@ -40,7 +45,7 @@ def fitted_priors() -> Priors:
 def posterior(
     x: np.ndarray, y: np.ndarray, noise: np.ndarray, new_x: np.ndarray, priors: Priors
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and standard deviation of log seconds at `new_x`, given log seconds `y` at log sizes `x`.
+    """The mean of log seconds, and its doubt downwards and upwards, at `new_x`, given log seconds `y` at log sizes `x`.
 
     Each array has a row for each job. `noise` is the variance of each `y`.
     """
@@ -50,12 +55,12 @@ def posterior(
     inverse = np.linalg.inv(_covariance(x, x, priors) + noise[:, :, None] * np.eye(count))
     residuals = y[:, :, None] - _shapes(x)
     residuals -= (offsets := residuals.mean(1, keepdims=True))
-    misfit = priors.tail_degrees + (residuals * (inverse @ residuals)).sum(1)
+    misfit = (residuals * (inverse @ residuals)).sum(1)
 
-    usual_logit = priors.serial_logit + priors.serial_logit_by_length * (level - np.log(_REFERENCE_SECONDS))
-    degrees = priors.tail_degrees + count - 1
-    log_weights = -(((_SERIAL_LOGITS - usual_logit.clip(-6, 3)) / priors.serial_logit_sd) ** 2) / 2
-    log_weights -= degrees / 2 * np.log(misfit)
+    length = level - np.log(_REFERENCE_SECONDS)
+    usual_logit = priors.serial_logit + priors.serial_logit_by_length * length
+    log_weights = -2 * np.log(3 + ((_SERIAL_LOGITS - usual_logit.clip(-3, 0.5)) / priors.serial_logit_sd) ** 2)  # t, 3
+    log_weights -= (_TAIL_DEGREES + count - 1) / 2 * np.log(_TAIL_DEGREES + misfit)
     weights = np.exp(log_weights - log_weights.max(1, keepdims=True))
     weights /= weights.sum(1, keepdims=True)
 
@@ -63,11 +68,13 @@ def posterior(
     gain = cross @ inverse
     curves = _shapes(new_x) + offsets + gain @ residuals
     mean = (curves @ weights[:, :, None])[..., 0]
-    between_shapes = (curves**2 @ weights[:, :, None])[..., 0] - mean**2
-    alone = _FREE_LEVEL + (priors.slope_sd * new_x) ** 2 + priors.wiggle_sd**2 + priors.noise_sd**2
-    scale = (weights * misfit).sum(1, keepdims=True) / degrees
-    variance = between_shapes + scale * (alone - (gain * cross).sum(2))
-    return _plausible(x, y, new_x, mean) + level, np.sqrt(variance.clip(0))
+    off = curves - mean[:, :, None]
+    by_shape = 2 * np.array([(part**2 @ weights[:, :, None])[..., 0] for part in (off.clip(max=0), off.clip(0))])
+    by_wiggle = (_FREE_LEVEL + priors.wiggle_sd**2 + priors.noise_sd**2 - (gain * cross).sum(2)).clip(0)
+    weight = priors.usual_fit_weight
+    roughness = (weight + (weights * misfit).sum(1, keepdims=True)) / (weight + count - 1)
+    roughness *= priors.wiggle_weight * np.exp(priors.widening_by_length * length.clip(-1, 1))
+    return _plausible(x, y, new_x, mean) + level, np.sqrt(by_shape + roughness * by_wiggle)
 
 
 def side(x: np.ndarray, new_x: np.ndarray) -> np.ndarray:
@@ -75,14 +82,22 @@ def side(x: np.ndarray, new_x: np.ndarray) -> np.ndarray:
     return 1 - (new_x < x.min(1, keepdims=True)) + (new_x > x.max(1, keepdims=True))
 
 
+def limits(x: np.ndarray, y: np.ndarray, new_x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How low and high a range may go outside the observed sizes, however little is known."""
+    nearest = abs(new_x[:, :, None] - x[:, None, :]).argmin(2)
+    step, edge = new_x - np.take_along_axis(x, nearest, 1), np.take_along_axis(y, nearest, 1)
+    ends = edge - step * np.reshape(_SLOPE_LIMITS, (2, 1, 1))
+    slack = np.where(side(x, new_x) == 1, np.inf, _LIMIT_SLACK)
+    return ends.min(0) - slack, ends.max(0) + slack
+
+
 def _shapes(x: np.ndarray) -> np.ndarray:
     return np.log(_SERIAL_SHARES + (1 - _SERIAL_SHARES) * np.exp(-x)[:, :, None])
 
 
 def _covariance(a: np.ndarray, b: np.ndarray, priors: Priors) -> np.ndarray:
-    a, b = a[:, :, None], b[:, None, :]
-    distance = np.sqrt(3) * abs(a - b) / priors.wiggle_length
-    return _FREE_LEVEL + priors.slope_sd**2 * a * b + priors.wiggle_sd**2 * (1 + distance) * np.exp(-distance)
+    distance = np.sqrt(3) * abs(a[:, :, None] - b[:, None, :]) / priors.wiggle_length
+    return _FREE_LEVEL + priors.wiggle_sd**2 * (1 + distance) * np.exp(-distance)
 
 
 def _plausible(x: np.ndarray, y: np.ndarray, new_x: np.ndarray, mean: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from cost_core.errors import InputError
 from cost_core.report_table import Table
-from cost_core.whatif.runtime.curves import Priors, fitted_priors, posterior, side
+from cost_core.whatif.runtime.curves import Priors, fitted_priors, limits, posterior, side
 from cost_core.whatif.runtime.estimate import Estimate, require_capacity
 
 _SAME_SIZE = 0.002  # in log size
@@ -91,9 +91,11 @@ def _predict(columns: np.ndarray, new_x: np.ndarray, priors: Priors) -> np.ndarr
     repeats = (runs - 1) / np.maximum((runs - 1).sum(1, keepdims=True), 1)
     usual_spread = np.sqrt((spread**2 * repeats).sum(2, keepdims=True))
     noise = priors.noise_sd**2 + (usual_spread.mean(0) / _Z90) ** 2 / runs
-    mean, sd = posterior(x, y, noise, new_x, priors)
-    reach = np.moveaxis(np.array(priors.reach)[side(x, new_x)], 2, 0) * sd
+    mean, doubt = posterior(x, y, noise, new_x, priors)
+    reach = np.moveaxis(np.array(priors.reach)[side(x, new_x)], 2, 0) * doubt
     mean = _follow_formula(x, y, new_x, mean)
+    lowest, highest = limits(x, y, new_x)
+    reach = np.minimum(reach, np.array([mean - lowest, highest - mean]).clip(0))
 
     distance = abs(new_x[:, :, None] - x[:, None, :])
     nearest = (distance - 1e-9 * runs[:, None, :]).argmin(2)

@@ -1,6 +1,7 @@
 """Where a run's paid capacity went, from its event log."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -119,7 +120,7 @@ def _idle_slot_ms(log: SparkLog, rows: list[dict]) -> tuple[dict[str, float], in
     }
     # A log that stops in mid-stage lacks the tasks that were running, so that stage's slots are not called idle.
     unseen = [(stage.start_ms, stage.end_ms) for stage in log.stages if not stage.finished and log.duration_ms is None]
-    edges = (task_spans, held[:, :2], *tails.values(), unseen, [0, log.span_ms])
+    edges: tuple[Any, ...] = (task_spans, held[:, :2], *tails.values(), unseen, [0, log.span_ms])
     times_ms = np.unique(np.concatenate([np.ravel(each) for each in edges]))
     starts_ms, lengths_ms = times_ms[:-1], np.diff(times_ms)
     running, unknown = _level(task_spans, starts_ms), _level(unseen, starts_ms) > 0

@@ -30,7 +30,7 @@ class Replay:
 
     @property
     def own_error(self) -> float:
-        """How far a replay at the log's own size is from its duration: -0.03 is 3% short. Predictions correct for it."""
+        """The error at the log's own size, which predictions correct for: -0.03 is 3% short."""
         return self._own_ms / self.log.span_ms - 1 if self.log.span_ms else 0.0
 
     def predict(self, slots: int) -> Estimate:

@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cost_core.errors import InputError
+from cost_core.whatif.runtime.history import Observation, SizeSummaries, backtest, predict_history, predict_many
+
+
+def formula(serial, parallel, sizes):
+    return [Observation(size, serial + parallel / size) for size in sizes]
+
+
+def medians(*args, **options):
+    return [estimate.seconds for estimate in predict_history(*args, **options)]
+
+
+@pytest.mark.parametrize(("serial", "parallel"), [(60, 3600), (0, 6000), (600, 600), (1800, 36_000), (300, 0)])
+def test_a_job_that_follows_the_formula_is_predicted_by_it(serial, parallel):
+    sizes = [1, 6, 14, 39, 99]
+    exact = [serial + parallel / size for size in sizes]
+    assert medians(formula(serial, parallel, [4, 9, 19]), sizes) == pytest.approx(exact, rel=0.001)
+    assert medians(formula(serial, parallel, [4, 19]), [6, 14]) == pytest.approx(exact[1:3], rel=0.04)
+
+
+def test_an_observed_size_gives_its_median_and_every_range_holds_the_jobs_spread():
+    runs = [Observation(9, seconds) for seconds in (500, 580, 600, 640, 1100)]
+    own, near = predict_history(runs, [9, 10])
+    assert (own.seconds, own.low_seconds, own.high_seconds) == pytest.approx((600, 500, 1100))
+    assert near.high_seconds / near.low_seconds >= 1100 / 500
+
+
+def test_a_range_widens_with_distance_but_stays_believable():
+    estimates = predict_history([Observation(1, 7620)], [1, 2, 4, 17])
+    widths = [each.high_seconds / each.low_seconds for each in estimates]
+    assert widths == sorted(widths)
+    assert estimates[-1].high_seconds < 1.5 * 7620
+
+
+def test_the_published_glue_job_is_cheaper_on_more_dpus():
+    # 2 and 10 standard DPUs leave 1 and 17 executors; 5 leave 7.
+    two, five, ten = medians([Observation(1, 127 * 60), Observation(17, 570)], [1, 7, 17])
+    assert (two, ten) == pytest.approx((127 * 60, 570))
+    assert 10 * ten < 2 * two
+    assert five == pytest.approx(129 + 7491 / 7, rel=0.1)
+
+
+def test_a_larger_input_is_not_taken_for_poor_scaling():
+    runs = [Observation(size, 60 + 100 * gb / size, gb * 1e9) for size, gb in ((4, 10), (8, 40), (16, 160))]
+    assert medians(runs, [4, 8, 16], input_bytes=40e9) == pytest.approx([1060, 560, 310], rel=0.01)
+    assert medians(runs, [8], growth=2) == pytest.approx([1060], rel=0.01)
+
+
+@pytest.mark.parametrize("power", [0, 1])
+def test_the_jobs_own_runs_show_how_time_follows_input(power):
+    runs = [Observation(8, 100 * gb**power, gb * 1e9) for gb in (1, 2, 3, 5, 8, 13)]
+    (estimate,) = predict_history(runs, [8], input_bytes=10e9)
+    assert estimate.seconds == pytest.approx(100 * 10**power, rel=0.01)
+    assert estimate.high_seconds / estimate.low_seconds < 1.3
+
+
+def test_many_jobs_at_once_match_one_at_a_time():
+    times = np.array([300.0, 900, 500, 0])
+    seen = SizeSummaries(np.array([2, 0, 2, 1]), np.array([9, 4, 3, 5]), np.ones(4), times, times, times)
+    predicted = predict_many(seen, np.tile([0.0, 6], (4, 1)))
+    assert predicted[0, 0, 1] == pytest.approx(*medians([Observation(4, 900)], [6]))
+    assert predicted[0, 2, 1] == pytest.approx(*medians([Observation(3, 500), Observation(9, 300)], [6]))
+    assert np.isnan(predicted[:, [1, 3]]).all()
+    assert np.isnan(predicted[:, :, 0]).all()
+
+
+def test_the_backtest_hides_each_size():
+    rows = backtest([*formula(60, 3600, [2, 4, 9]), Observation(19, 5000)]).rows
+    assert [row["size"] for row in rows] == [2, 4, 9, 19]
+    assert rows[-1]["seconds"] == pytest.approx(60 + 3600 / 19)
+    assert rows[-1]["error"] == pytest.approx(-0.95, abs=0.01)
+    assert not rows[-1]["in_range"]
+    assert backtest(formula(60, 3600, [4])).rows == []
+
+
+def test_no_runs_and_no_executors_are_refused():
+    with pytest.raises(InputError, match="no successful run"):
+        predict_history([Observation(4, 0)], [4])
+    with pytest.raises(InputError, match="at least one executor"):
+        predict_history([Observation(4, 60)], [0])
+
+
+inputs = st.none() | st.integers(0, 10**13)
+
+
+@given(st.lists(st.builds(Observation, st.integers(1, 300), st.floats(1, 1e5), inputs), min_size=1, max_size=12))
+def test_any_history_gives_an_ordered_finite_range_whatever_its_order(runs):
+    for each in predict_history(runs, [1, 7, 2000]):
+        assert 0 < each.low_seconds < each.seconds < each.high_seconds < np.inf
+    assert medians(runs, [7]) == pytest.approx(medians(runs[::-1], [7]))
