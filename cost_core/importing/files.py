@@ -1,6 +1,6 @@
 """From one file to a batch of records. A file is recognised by its content, never by its name."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,10 +10,11 @@ from cost_core.importing import content
 from cost_core.importing.deliveries import delivery_of
 from cost_core.importing.inputs import InputFile
 from cost_core.importing.neighbours import JSON_START, Folder, Folders, documents, listed_files
-from cost_core.records import Batch, BillPeriod, Instance, Record, Step
+from cost_core.records import Batch, BillPeriod, Instance, Record, Step, Tags, Trigger
 from cost_core.sources.context import Context
 from cost_core.sources.event_logs import is_event_log, read_event_log
 from cost_core.sources.replies import parse_replies, parse_yarn
+from cost_core.sources.replies.shapes import EARLIEST_MS, LATEST_MS
 from cost_core.sources.replies.yarn import is_yarn
 
 _DATA_ENDINGS = {".json", ".xml", ".csv", ".tsv", ".parquet", ".xlsx", ".gz", ".zip"}
@@ -77,7 +78,7 @@ def _read_reply(file: InputFile, plain: Path, head: str, given: Context, folder:
         records = parse_replies([_with_cluster(document, folder) for document in held], context, batch)
         if records is None:
             return False
-        batch.add(_in_their_clusters(records, folder))
+        batch.add(_completed(record, file, folder) for record in records)
         about_cluster = any(isinstance(record, Instance | Step) for record in records)
     if about_cluster and given.cluster not in (None, context.cluster):
         batch.notes.append(f"Read as {context.cluster}, which is described beside it, and not as {given.cluster}.")
@@ -100,9 +101,11 @@ def _with_cluster(document: Any, folder: Folder) -> Any:
     return document
 
 
-def _in_their_clusters(records: list[Record], folder: Folder) -> Iterator[Record]:
-    """Where several clusters are described, a group's id says better than `--cluster` which one is meant."""
-    for record in records:
-        if isinstance(record, Instance) and len(folder.clusters) > 1:
-            record.cluster = folder.cluster_of_group.get(record.group_id, record.cluster)
-        yield record
+def _completed(record: Record, file: InputFile, folder: Folder) -> Record:
+    if isinstance(record, Instance) and len(folder.clusters) > 1:
+        # Among several clusters, a group's id says better than `--cluster` which one is meant.
+        record.cluster = folder.cluster_of_group.get(record.group_id, record.cluster)
+    if isinstance(record, Tags | Trigger) and record.observed_ms == EARLIEST_MS:
+        # These replies hold no time at all, and only the file's own can tell newer tags from older.
+        record.observed_ms = min(max(file.path.stat().st_mtime_ns // 10**6, EARLIEST_MS), LATEST_MS)
+    return record

@@ -42,9 +42,11 @@ def import_paths(
             label = ", ".join(Path(given).name if uploaded else given for given in paths[:3]) + ", ..." * bool(
                 paths[3:]
             )
-            landed = publish.land(home, _printable(label), chain([first], batches), any_account=any_account)
-            result.import_id, result.read, result.repeated = landed.import_id, landed.read, list(landed.repeated)
-            result.replaced, result.warnings = list(landed.replaced), list(landed.warnings)
+            landed = publish.land(
+                home, _printable(label), chain([first], batches), any_account=any_account, progress=progress
+            )
+            result.import_id, result.read, result.repeated = landed.import_id, landed.read, landed.repeated
+            result.replaced, result.warnings = landed.replaced, landed.warnings
         elif result.ok:
             result.rejected_files[", ".join(paths)] = "It holds no file that we read."
     return result
@@ -87,8 +89,6 @@ def read_files(
             result.rejected_files[batch.name] = f"It is held back until {broken[key]}, of the same bill, can be read."
         else:
             yield _counted(batch, result)
-    if progress:
-        progress("Allocating costs", len(files), len(files))
 
 
 def _find(

@@ -74,7 +74,7 @@ class _Result(Shape, kw_only=True):
     groups: list[_Group] | None = None
 
 
-class _Definition(Shape, frozen=True, kw_only=True):
+class _Definition(msgspec.Struct, rename="pascal", frozen=True):
     type: str
     key: str
 

@@ -31,10 +31,8 @@ def json_documents(content: bytes, decode: Callable[[memoryview], Any] = msgspec
             start += length
     except msgspec.ValidationError as problem:
         raise InputError(f"It is not shaped like the reply: {problem}. Save the reply again, unchanged.") from None
-    except msgspec.DecodeError as problem:
-        raise InputError(f"The JSON is cut short or damaged: {problem}. Save the reply again.") from None
-    except UnicodeError:
-        raise InputError("The JSON is neither UTF-8 nor UTF-16. Save it again as UTF-8.") from None
+    except (msgspec.DecodeError, UnicodeError) as problem:
+        raise InputError(f"The JSON is cut short or damaged: {problem}. Save it again, as UTF-8 or UTF-16.") from None
     except RecursionError:
         raise InputError("The JSON is nested past the limit, hundreds of levels deeper than any reply.") from None
 

@@ -191,7 +191,7 @@ def _crawl(crawl: _Crawl, reading: Reading) -> Iterator[Record]:
 class _DevEndpoint(_Sized, kw_only=True):
     endpoint_name: Name
     status: str | None = None
-    number_of_nodes: Count | None = None  # DPUs
+    max_capacity: Capacity | None = field(default=None, name="NumberOfNodes")
     created_timestamp: Moment | None = None
     last_modified_timestamp: Moment | None = None
     failure_reason: str | None = None
@@ -210,7 +210,7 @@ def _dev_endpoint(endpoint: _DevEndpoint, reading: Reading) -> Iterator[Record]:
         ended_ms=started_ms if failed else None,
         execution_seconds=0 if failed else None,
         error=short_error(endpoint.failure_reason),
-        **(endpoint.size() | {"max_capacity": endpoint.number_of_nodes or None}),
+        **endpoint.size(),
         **reading.place(),
     )
 

@@ -58,7 +58,7 @@ class Reading:
 
     context: Context
     batch: Batch
-    latest_ms: int = 0  # the latest time read so far
+    latest_ms: int = EARLIEST_MS  # the latest time read so far
     _noted: set[str] = field(default_factory=set)
 
     def convert(self, item: Any, shape: type[T]) -> T:

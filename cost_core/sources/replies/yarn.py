@@ -167,9 +167,9 @@ def _checked(items: Iterable[Any], decode: Callable[[Any], _App], batch: Batch) 
             reached_ms = ended_ms or started_ms + max(app.elapsed_time or 0, 0)
             if started_ms < EARLIEST_MS or reached_ms >= LATEST_MS:
                 raise ValueError("Its times are not epoch milliseconds from 2006 to the next few years")
-        except UnicodeError:
-            raise
         except ValueError as problem:
+            if type(problem) is msgspec.DecodeError:  # a fault of the file, not of one application
+                raise
             batch.rejected.append(f"{app.id if app else f'Application {number}'}: {problem}.")
             continue
         app.elapsed_time = reached_ms - started_ms

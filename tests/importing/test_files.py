@@ -1,0 +1,95 @@
+import gzip
+import json
+
+import pytest
+
+from cost_core.records import BillLine, Cluster, Instance, Run
+from tests.importing.examples import read, zipped
+from tests.sources.replies.examples import app, apps, cluster, explorer, glue_run, group, instance, rows
+
+RUNS = json.dumps({"JobRuns": [glue_run(JobName="café")]}, ensure_ascii=False, indent=1)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        RUNS.encode("utf-8-sig"),
+        RUNS.replace("\n", "\r\n").encode("utf-16"),
+        RUNS.encode("utf-16-be"),
+        f'\n{{"JobRuns": []}}\n{RUNS}\n'.encode(),
+        gzip.compress(RUNS.encode("utf-16")),
+        zipped({"runs": RUNS, "__MACOSX/._runs": "x"}),
+        zipped({"runs.gz": gzip.compress(RUNS.encode())}),
+        zipped({"a.zip": zipped({"../../runs": RUNS, "notes": "text"})}),
+    ],
+    ids=["BOM", "PowerShell", "no BOM", "joined", "gzip", "zip", "gzip in zip", "zip in zip"],
+)
+def test_a_reply_however_it_was_saved(content, save, tmp_path):
+    [batch], result = read(tmp_path, save("export.dat", content))
+    assert ([run["name"] for run in rows(batch, Run)], result.ok) == (["café"], True)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.json", RUNS[:-20], "cut short"),
+        ("a.json", RUNS.encode("utf-16")[:-1], "cut short"),
+        ("a.json", RUNS.encode("cp1252"), "UTF-8"),
+        ("a.json", "", "empty"),
+        ("a.json", "JOBRUNS\t10\t0", "not JSON"),
+        ("a.gz", gzip.compress(RUNS.encode())[:-30], "cut short"),
+        ("a.zip", zipped({"a": RUNS})[:-30], "cut short"),
+    ],
+    ids=range(7),
+)
+def test_a_damaged_file_is_an_error_even_in_a_folder(name, content, cause, save, tmp_path):
+    path = save(name, content)
+    _, result = read(tmp_path, path.parent)
+    assert cause in result.rejected_files[str(path)]
+
+
+def test_other_files_are_skipped_in_a_folder_and_an_error_when_named(save, tmp_path):
+    others = [save("a.md", "[link](x)"), save("b.json", {"name": "a package"}), save("c.png", b"\x89PNG\0\0")]
+    save(".DS_Store", "x")
+    (tmp_path / "in" / "loop").symlink_to(tmp_path / "in")
+    _, result = read(tmp_path, tmp_path / "in")
+    assert (result.skipped_files, result.ok) == (list(map(str, others)), True)
+    assert len(read(tmp_path, *others, tmp_path / "missing")[1].rejected_files) == 4
+
+
+def test_a_described_cluster_names_the_files_beside_it_though_it_is_not_imported(save, tmp_path):
+    save("z.gz", gzip.compress(json.dumps({"Cluster": cluster("j-B")}).encode()))
+    save("list.json", {"Clusters": [cluster("j-C")]})
+    paths = save("a", apps(app())), save("i", instance()), save("p", {"AutoTerminationPolicy": {"IdleTimeout": 60}})
+    (yarn, instances, policy), result = read(tmp_path, *paths, cluster="j-OTHER")
+    assert rows(yarn, Run)[0]["cluster"] == rows(instances, Instance)[0]["cluster"] == "j-B"
+    assert [(row["cluster"], row["idle_timeout_seconds"]) for row in rows(policy, Cluster)] == [("j-B", 60)]
+    assert "not as j-OTHER" in result.cautions()[0]
+
+
+def test_among_several_clusters_nothing_is_guessed(save, tmp_path):
+    save("a.json", cluster("j-A"))
+    save("b.json", cluster("j-B", InstanceGroups=[group()]))
+    assert "--cluster" in read(tmp_path, save("apps.json", apps(app())))[1].problems()[0]
+    [batch], _ = read(tmp_path, save("i.json", instance()), cluster="j-A")
+    assert rows(batch, Instance)[0]["cluster"] == "j-B"
+
+
+def test_the_digest_follows_content_and_context_but_not_the_name(save, tmp_path):
+    def digest(name, content, **context):
+        return read(tmp_path, save(name, content), **context)[0][0].digest
+
+    assert digest("a", RUNS) == digest("b", RUNS)
+    assert len({digest("a", RUNS), digest("a", RUNS + " "), digest("a", RUNS, region="eu-west-1")}) == 3
+
+
+def test_cost_explorer_pages_are_read_together_and_other_pulls_apart(save, tmp_path):
+    by = ["SERVICE", "team"]
+    first = save("z.json", explorer(by, {"AWS Glue|team$a": "1"}, NextPageToken="next"))
+    assert "NextPageToken" in read(tmp_path, first)[1].cautions()[0]
+    again = save("again.json", explorer(by, {"AWS Glue|team$a": "5"}))
+    last = save("last.json", explorer(by, {"AWS Glue|team$": "2"}))
+    batches, _ = read(tmp_path, first, last, again)
+    lines = [[(line["cost_micros"] // 10**6, line["complete"]) for line in rows(batch, BillLine)] for batch in batches]
+    assert lines == [[(1, True), (2, True)], [(1, True), (2, True)], [(5, False)]]
+    assert batches[0].digest == batches[1].digest
