@@ -52,6 +52,7 @@ def land(
     """Store batches as one import, and allocate the days that they touch."""
     chosen, landed = settings.load(home), Landed()
     with changing(home) as con:
+        _keep_demo_apart(con, origin)
         added = facts.begin(con, origin, label)
         for batch in batches:
             facts.add(con, added, batch)
@@ -68,7 +69,7 @@ def land(
                 "if it covers them all. Nothing was imported."
             )
         if origin == "collect":
-            _drop_stale_deliveries(con)
+            con.execute(database.read_sql(__file__, "tidy.sql"))
         landed.import_id, landed.warnings = added.import_id, notices.after_import(con, added.import_id)
     return landed
 
@@ -129,15 +130,6 @@ def _note_bill_days(con: database.Connection, file_ids: list[int]) -> None:
     )
 
 
-def _drop_stale_deliveries(con: database.Connection) -> None:
-    """AWS delivers a month up to three times a day. Of the collected ones, keep the one before the newest."""
-    stale = """
-        WITH replaced AS (
-            SELECT file_id, dense_rank() OVER (PARTITION BY payer, month ORDER BY import_id DESC) AS age
-            FROM store.bill_periods JOIN store.files USING (file_id) JOIN store.imports USING (import_id)
-            WHERE origin = 'collect' AND file_id NOT IN (SELECT file_id FROM store.bill_views)
-        )
-        SELECT file_id FROM replaced GROUP BY ALL HAVING min(age) > 1
-    """
-    con.execute(f"DELETE FROM store.bill_lines WHERE file_id IN ({stale})")
-    con.execute(f"DELETE FROM store.bill_periods WHERE file_id IN ({stale})")
+def _keep_demo_apart(con: database.Connection, origin: str) -> None:
+    if origin != "demo" and database.value(con, "SELECT count(*) FROM store.imports WHERE origin = 'demo'"):
+        raise InputError("This home holds the demo, which never mixes with real data. Choose another with --home.")
