@@ -54,7 +54,7 @@ def read_table(path: Path, context: Context, batch: Batch) -> bool:
     except (duckdb.Error, pa.ArrowException, OSError, EOFError, UnicodeError, zlib.error, zipfile.BadZipFile) as error:
         cause = str(error).strip().partition("\n")[0][:200]
         raise InputError(
-            f"The file cannot be read to its end, so it may be cut short or damaged ({cause}). Export it again."
+            f"It cannot be read to its end ({cause}). If it is cut short or damaged, export it again."
         ) from error
     if formats:
         batch.format = " and ".join(dict.fromkeys(found.name for found in formats))

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 
-from cost_core.database import literal, read_sql, value
+import msgspec
+
+from cost_core.database import literal, read_sql
 from cost_core.errors import InputError
 from cost_core.records import BillLine, BillPeriod, Detail
 from cost_core.sources import billing_terms
-from cost_core.sources.tables.bill_tags import read_tags, tag_columns
+from cost_core.sources.tables.bill_tags import LineTags, read_tags, tag_columns
 from cost_core.sources.tables.fields import Field
 from cost_core.sources.tables.header import Header
 from cost_core.sources.tables.reading import Reading
@@ -93,6 +95,8 @@ def _read(reading: Reading, names: Mapping[str, tuple[str, ...]]) -> None:
     scan = read_sql(__file__, "bill_scan.sql").replace("$services", literal(billing_terms.SERVICE_PATTERN))
     reading.scan(columns, columns["started"], scan)
     _check_currency(reading)
+    if reading.value("SELECT NOT bool_or(has_service) FROM raw"):
+        raise InputError(f"The column {names['service'][0]} is empty, so no line can be placed. Export the bill again.")
     reading.give_types(_FIELDS)
     _register_terms(reading)
     _register_tags(reading, list(tags.values()))
@@ -100,12 +104,10 @@ def _read(reading: Reading, names: Mapping[str, tuple[str, ...]]) -> None:
     reading.reject_problems("bill")
     for row in reading.rows("SELECT left_out, sum(lines) AS lines FROM bill WHERE left_out NOT NULL GROUP BY ALL"):
         reading.skip(row["left_out"], row["lines"])
-    metric = _metric(
-        reading, blended=bool(header.count("line_item_blended_cost") > header.count(CUR_COLUMNS["cost"][0]))
-    )
+    metric = _metric(reading)
     reading.add(BillPeriod, "SELECT DISTINCT payer, month FROM bill WHERE is_aws AND month NOT NULL ORDER BY ALL")
     reading.add(BillLine, f"SELECT *, {Detail.EXPORT.value} AS detail, {literal(metric)} AS metric FROM bill_lines")
-    if not value(reading.con, "SELECT count(*) FROM bill WHERE product IN ('glue', 'emr', 'pod')"):
+    if not reading.value("SELECT count(*) FROM bill WHERE product IN ('glue', 'emr', 'pod')"):
         reading.batch.notes.append("This bill has no Glue or EMR lines.")
     elif columns["line_type"] is None:
         reading.batch.notes.append(f"With no column {names['line_type'][0]}, credits and tax count as usage.")
@@ -121,7 +123,7 @@ def _find_columns(header: Header, names: Mapping[str, tuple[str, ...]]) -> dict[
 
 
 def _check_currency(reading: Reading) -> None:
-    foreign = value(reading.con, "SELECT min(currency) FROM raw WHERE is_aws AND currency <> 'USD'")
+    foreign = reading.value("SELECT min(currency) FROM raw WHERE is_aws AND currency NOT IN ('USD', 'US$', '$')")
     if foreign:
         raise InputError(
             f"The bill is in {foreign[:20]}, and amounts in another currency are never added to dollars. "
@@ -131,24 +133,22 @@ def _check_currency(reading: Reading) -> None:
 
 def _register_terms(reading: Reading) -> None:
     rows = []
-    words = "SELECT DISTINCT words_id, service, usage_type, resource_id, region, line_type FROM raw WHERE may_be_ours"
-    for words_id, service, usage_type, resource_id, place, line_type in reading.con.execute(words).fetchall():
+    for (words,) in reading.con.execute("SELECT DISTINCT words FROM raw WHERE may_be_ours").fetchall():
+        service, usage_type, resource_id, place, line_type = msgspec.json.decode(words)
         terms = billing_terms.classify(service or "", usage_type, resource_id) or billing_terms.Terms("", None)
         region = billing_terms.region_of(place) or billing_terms.region_of(resource_id)
         named = (terms.product or None, terms.service, terms.meter, terms.resource, terms.run_id)
-        rows.append((words_id, *named, region, billing_terms.charge_of(line_type)))
-    texts = ("product", "service", "meter", "resource", "run_id", "region", "charge")
-    reading.register("terms", {"words_id": "uint64"} | dict.fromkeys(texts, "string"), rows)
+        rows.append((words, *named, region, billing_terms.charge_of(line_type)))
+    reading.register("terms", ("words", "product", "service", "meter", "resource", "run_id", "region", "charge"), rows)
 
 
 def _register_tags(reading: Reading, keys: list[str | None]) -> None:
-    found = reading.con.execute("SELECT tags_id, any_value(tag_cells) FROM raw WHERE may_be_ours GROUP BY ALL")
-    rows = [(tags_id, *read_tags(keys, cells)) for tags_id, cells in found.fetchall()]
-    texts = ("tags", "cluster", "virtual_cluster", "eks_run")
-    reading.register("line_tags", {"tags_id": "uint64"} | dict.fromkeys(texts, "string"), rows)
+    found = reading.con.execute("SELECT DISTINCT tag_cells FROM raw WHERE may_be_ours").fetchall()
+    rows = [(cells, *read_tags(keys, msgspec.json.decode(cells))) for (cells,) in found]
+    reading.register("line_tags", ("tag_cells", *LineTags._fields), rows)
 
 
-def _metric(reading: Reading, blended: bool) -> str:
+def _metric(reading: Reading) -> str:
     [found] = reading.rows(
         """SELECT bool_or(source LIKE 'net%') AS net, bool_or(source LIKE '%unamortized') AS unamortized
         FROM bill WHERE left_out IS NULL"""
@@ -161,4 +161,4 @@ def _metric(reading: Reading, blended: bool) -> str:
         return "net-unblended" if found["net"] else "unblended"
     if found["net"]:
         return "net-amortized"
-    return "blended" if blended else "amortized"
+    return "amortized" if reading.sheet.header.count("line_item_unblended_cost", "BilledCost") else "blended"

@@ -11,13 +11,17 @@ WITH named AS (
         letters(line_type) AS line_type,
         letters(commitment_status) = 'unused' AS is_unused,
         is_pod,
+        has_service,
         coalesce(payer, $account, '') AS payer,
         coalesce(DATE '1970-01-01' + typed.first_day::INTEGER, day_of(started)) AS first_day,
         coalesce(DATE '1970-01-01' + typed.last_day::INTEGER, day_of(ended - 1)) AS last_day,
         period,
         coalesce(account, $account) AS account,
         coalesce(terms.region, $region) AS region,
-        CASE WHEN NOT is_pod THEN terms.product WHEN eks_run NOT NULL OR virtual_cluster NOT NULL THEN 'pod' END AS product,
+        CASE
+            WHEN NOT is_pod THEN terms.product
+            WHEN eks_run NOT NULL OR virtual_cluster NOT NULL OR line_tags.tags IS NULL THEN 'pod'
+        END AS product,
         CASE
             WHEN is_pod THEN 'emr-eks'
             WHEN cluster NOT NULL THEN coalesce(terms.service, 'emr')
@@ -35,7 +39,7 @@ WITH named AS (
         has_plain_cost OR typed.cost NOT NULL AS has_cost,
         if(has_plain_quantity, quantity_sum, quantity * lines) AS quantity,
         problem
-    FROM typed LEFT JOIN terms USING (words_id) LEFT JOIN line_tags USING (tags_id)
+    FROM typed LEFT JOIN terms USING (words) LEFT JOIN line_tags USING (tag_cells)
 ),
 
 net_months AS (  -- their usage lines are already net of the discounts
@@ -47,6 +51,7 @@ judged AS (
         named.*,
         CASE
             WHEN is_pod AND product IS NULL THEN 'pods of other workloads'
+            WHEN product IS NULL AND NOT has_service THEN 'lines that name no service'
             WHEN product IS NULL OR NOT is_aws THEN 'lines of other services'
             WHEN charge = 'commitment' OR is_unused OR line_type = 'savingsplannegation'
                 OR line_type = 'fee' AND product IN ('ec2', 'ebs') THEN 'commitment fees and offsets'
@@ -101,5 +106,7 @@ running AS (  -- rounding a day's running total keeps the lines' sum at the bill
     FROM exact
 )
 
-SELECT * EXCLUDE (cost, so_far), floor(so_far * 1000000 + 0.5)::BIGINT - floor((so_far - cost) * 1000000 + 0.5)::BIGINT AS cost_micros
+SELECT
+    * EXCLUDE (cost, so_far),
+    (so_far * 1000000)::BIGINT - ((so_far - cost) * 1000000)::BIGINT AS cost_micros
 FROM running;

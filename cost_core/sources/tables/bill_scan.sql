@@ -1,6 +1,8 @@
 -- The one pass over a bill. A row of `raw` sums the lines that differ only by the hour, the instance or the pod.
 -- A value that is not in a plain form is kept as text, in a group of its own, for `fields.py` to read.
 
+CREATE TEMP MACRO as_json_or_text(cell) AS if(typeof(cell) = 'VARCHAR', cell::VARCHAR, to_json(cell)::VARCHAR);
+
 CREATE TEMP TABLE summed AS
 WITH scoped AS (
     SELECT
@@ -8,8 +10,8 @@ WITH scoped AS (
         node NOT NULL OR pod_cost NOT NULL AND regexp_matches(service::VARCHAR, '(?i)eks|ecs') AS is_pod,
         coalesce(is_pod OR regexp_matches(service::VARCHAR, $services), false) AS may_be_ours,
         CASE
-            WHEN regexp_matches(line_type::VARCHAR, '(?i)plan.?covered') THEN 1
-            WHEN regexp_matches(line_type::VARCHAR, '(?i)discounted.?usage') THEN 2
+            WHEN contains(lower(line_type::VARCHAR), 'covered') THEN 1
+            WHEN contains(lower(line_type::VARCHAR), 'discounted') THEN 2
         END AS covered_by
     FROM cells
 ),
@@ -61,6 +63,7 @@ SELECT
     is_pod,
     source,
     covered_by NOT NULL AND source IN ('net', 'gross') AS is_unamortized,
+    service NOT NULL AS has_service,
     if(may_be_ours, service, NULL) AS service,
     if(may_be_ours, account, NULL) AS account,
     if(may_be_ours, line_type, NULL) AS line_type,
@@ -98,20 +101,21 @@ SELECT
 FROM parsed
 GROUP BY ALL;
 
-CREATE TEMP VIEW raw AS
+CREATE TEMP TABLE raw AS
 WITH as_text AS (
     SELECT
         COLUMNS('^(may_be_ours|is_.*|has_.*|.*_day|.*_sum|lines?|source)$'),
         cleaned(COLUMNS('^(payer|account|period|started|ended|cost|spare_cost|quantity)$')::VARCHAR) AS "\0",
         COLUMNS('^(provider|currency|service|line_type|commitment_status|usage_type|resource_id|region)$')::VARCHAR,
-        if(typeof(COLUMNS('^tag_\d+$')) = 'VARCHAR', COLUMNS('^tag_\d+$')::VARCHAR, to_json(COLUMNS('^tag_\d+$'))::VARCHAR)
-            AS "\0"
+        as_json_or_text(COLUMNS('^tag_\d+$')) AS "\0"
     FROM summed
 )
 SELECT
-    * REPLACE (upper(cleaned(currency)) AS currency),
+    COLUMNS(lambda name: name NOT SIMILAR TO 'tag_\d+|currency|service|usage_type|resource_id|region'),
+    upper(cleaned(currency)) AS currency,
     provider IS NULL OR regexp_matches(provider, '(?i)aws|amazon') AS is_aws,
-    hash(service, usage_type, resource_id, region, line_type) AS words_id,
-    [*COLUMNS('^tag_\d+$')] AS tag_cells,
-    hash(tag_cells) AS tags_id
+    to_json([service, usage_type, resource_id, region, line_type])::VARCHAR AS words,
+    to_json([*COLUMNS('^tag_\d+$')])::VARCHAR AS tag_cells
 FROM as_text;
+
+DROP TABLE summed;

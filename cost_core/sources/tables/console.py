@@ -34,7 +34,7 @@ def recognises(header: Header) -> bool:
     amounts = sum(bool(_UNIT.search(name)) for name in header.names)
     labels = sum(map(bool, header.names)) - amounts
     if _SERVICE & set(header.keys):
-        return (amounts > 0 and labels == 1) or _is_transposed(header)
+        return amounts > 1 or amounts == labels == 1 or _is_transposed(header)
     return amounts > 1 and labels <= 1
 
 
@@ -44,13 +44,18 @@ def read(reading: Reading) -> None:
     label = next((at for at, name in enumerate(names) if key(name) in _SERVICE), 0)
     services = _services(names, label)
     periods = [(line, cells) for line, cells in rows if re.search(r"\d", cells[label])]
-    totals = [cells for _, cells in rows if not re.search(r"\d", cells[label])]
-    if len(totals) > 1:
-        raise InputError(f'Both "{totals[0][label]}" and "{totals[1][label]}" are not dates. Download the CSV again.')
+    totals = [cells for _, cells in rows if cells[label] and not re.search(r"\d", cells[label])]
+    for line, row in rows:
+        undated = not re.search(r"\d", row[label]) and row is not next(iter(totals), None)
+        if undated and re.search(r"\d", "".join(row[at] for at in services)) and reading.sheet.is_data(row):
+            reading.reject([(line, f'"{row[label]}" is not a date')])
     cells = [
-        (line, row[label].rstrip("* "), name, row[at] or None) for line, row in periods for at, name in services.items()
+        (str(line), row[label].rstrip("* "), name, row[at] or None)
+        for line, row in periods
+        for at, name in services.items()
     ]
-    reading.register("raw", {"line": "int64", "period": "string", "service": "string", "cost": "string"}, cells)
+    reading.register("amounts", ("line", "period", "service", "cost"), cells)
+    reading.con.execute("CREATE TEMP VIEW raw AS SELECT * REPLACE (line::BIGINT AS line) FROM amounts")
     reading.give_types([Field("period", "time", required=True), Field("cost", "money")])
     reading.reject_problems("typed")
     amounts = reading.rows("SELECT line, period, day_of(period) AS day, service, cost FROM typed ORDER BY ALL")

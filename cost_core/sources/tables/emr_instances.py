@@ -1,6 +1,5 @@
 """The instance table of AWS's EMR chargeback sample, which has a row for each instance and day."""
 
-from cost_core.database import value
 from cost_core.records import Cluster, Instance, NodeGroup
 from cost_core.sources.tables.emr_sample import LOADED_TWICE
 from cost_core.sources.tables.fields import Field
@@ -25,7 +24,7 @@ def read(reading: Reading) -> None:
     reading.load(_FIELDS, anchor="instancedatecollect")
     reading.run("emr_instances.sql", {"cluster": context.cluster, "account": context.account, "region": context.region})
     reading.reject_problems("checked")
-    reading.skip(LOADED_TWICE, value(reading.con, "SELECT count(*) FROM checked WHERE problem IS NULL AND is_repeat"))
+    reading.skip(LOADED_TWICE, reading.value("SELECT count(*) FROM checked WHERE problem IS NULL AND is_repeat"))
     reading.add(Cluster, "FROM clusters")
     reading.add(NodeGroup, "FROM node_groups")
     reading.add(Instance, "FROM instances")

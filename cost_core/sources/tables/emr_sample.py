@@ -4,7 +4,7 @@ from collections import defaultdict
 from datetime import date, timedelta
 
 from cost_core import money
-from cost_core.database import Row, value
+from cost_core.database import Row
 from cost_core.errors import InputError
 from cost_core.records import BillLine, Detail, Run, YarnWindow
 from cost_core.sources.billing_terms import classify
@@ -48,7 +48,7 @@ def read_applications(reading: Reading) -> None:
     reading.run("emr_applications.sql", known)
     reading.reject_problems("checked")
     usable = "SELECT count(*) FROM checked WHERE problem IS NULL"
-    reading.skip(LOADED_TWICE, value(reading.con, f"SELECT ({usable}) - count(*) FROM runs"))
+    reading.skip(LOADED_TWICE, reading.value(f"SELECT ({usable}) - count(*) FROM runs"))
     reading.add(Run, "FROM runs")
     reading.add(
         YarnWindow, "SELECT cluster, min(started_ms) AS from_ms, max(observed_ms) AS to_ms FROM runs GROUP BY 1"

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import chain
 from typing import Literal
 
 import pyarrow as pa
@@ -11,12 +12,20 @@ from cost_core.database import Connection, literal
 from cost_core.sources.context import Context
 from cost_core.sources.tables import values
 
-Kind = Literal["text", "account", "number", "money", "time", "month"]
+Kind = Literal["text", "version", "account", "number", "money", "time", "month"]
 _READERS: dict[Kind, Callable[[str], values.Numbers | values.Times]] = {
     "number": values.read_number,
     "money": values.read_number,
     "time": values.read_time,
     "month": values.read_month,
+}
+_DATE_CHECK = (f"{{}} BETWEEN {values.EARLIEST_MS} AND {values.LATEST_MS}", "is_never", "a date from 2006 to about now")
+# What a value must meet, the macro that excuses an optional one, and what a message says that it should be.
+_CHECKS = {
+    "number": ("abs({}) < 1e18", "is_blank", "a number"),
+    "money": ("{} NOT NULL", "is_blank", "an amount in US dollars"),
+    "time": _DATE_CHECK,
+    "month": _DATE_CHECK,
 }
 _STYLES = {
     "point": values.AMERICAN,
@@ -46,7 +55,7 @@ def create_typed(con: Connection, fields: Sequence[Field], context: Context, pla
     """Columns of `raw` that are not among `fields` pass through as they are."""
     told_decimal = _STYLES.get(context.decimal or ("point" if plain_decimals else ""))
     numbers = _unusual(con, [field for field in fields if field.kind in ("number", "money")])
-    decimal = values.choose(numbers, told_decimal, _WHICH_DECIMAL)
+    decimal = values.choose(chain(numbers, _comma_versions(con, fields)), told_decimal, _WHICH_DECIMAL)
     times = _unusual(con, [field for field in fields if field.kind in ("time", "month")])
     order = values.choose(times, _STYLES.get(context.date_order or ""), _WHICH_ORDER)
     _define_readers(con, decimal, order)
@@ -65,6 +74,12 @@ def create_typed(con: Connection, fields: Sequence[Field], context: Context, pla
     """)
 
 
+def register_text(con: Connection, name: str, columns: Sequence[str], rows: Sequence[Sequence[str | None]]) -> None:
+    """Offer rows of text to SQL as a table."""
+    cells = {column: pa.array([row[index] for row in rows], pa.string()) for index, column in enumerate(columns)}
+    con.register(name, pa.table(cells))
+
+
 def _plain(field: Field) -> str:
     if field.kind in ("time", "month"):
         return f"plain_time({field.name})"
@@ -78,6 +93,13 @@ def _unusual(con: Connection, fields: Sequence[Field]) -> Iterator[tuple[str, va
         result = con.execute(f"SELECT DISTINCT {field.name} FROM raw WHERE {where}")
         while found := result.fetchmany(10_000):
             yield from ((text, _READERS[field.kind](text)) for (text,) in found)
+
+
+def _comma_versions(con: Connection, fields: Sequence[Field]) -> Iterator[tuple[str, values.Numbers]]:
+    """Version 4,0 shows a decimal comma. 4.0 shows nothing, since it may be text."""
+    for name in (field.name for field in fields if field.kind == "version"):
+        found = con.execute(f"SELECT DISTINCT {name} FROM raw WHERE {name} LIKE '_,_'").fetchall()
+        yield from ((text, values.read_number(text)) for (text,) in found)
 
 
 def _define_readers(con: Connection, decimal: int, order: int) -> None:
@@ -95,14 +117,13 @@ def _define_readers(con: Connection, decimal: int, order: int) -> None:
 
 def _create_accounts(con: Connection, name: str) -> None:
     written = [text for (text,) in con.execute(f"SELECT DISTINCT {name} FROM raw WHERE {name} NOT NULL").fetchall()]
-    schema = pa.schema([("written", pa.string()), ("id", pa.string())])
-    con.register(f"{name}_ids", pa.table([written, [values.read_account(text) for text in written]], schema=schema))
+    register_text(con, f"{name}_ids", ("written", "id"), [(text, values.read_account(text)) for text in written])
 
 
 def _value(field: Field) -> str:
     name, plain = field.name, _plain(field)
-    if field.kind in ("text", "account"):
-        return name if field.kind == "text" else f"{name}_ids.id"
+    if field.kind not in _READERS:
+        return f"{name}_ids.id" if field.kind == "account" else name
     if field.kind in ("time", "month"):
         return f"CASE WHEN NOT is_never({name}) THEN coalesce({plain}, read_time({name})) END"
     exact = "DOUBLE" if field.kind == "number" else "DECIMAL(22, 10)"
@@ -113,15 +134,8 @@ def _problems(field: Field) -> Iterator[str]:
     name, label = field.name, literal(field.label or field.name)
     if field.required:
         yield f"CASE WHEN {name} IS NULL THEN {label} || ' is empty' END"
-    if field.kind in _READERS:
-        plausible = f"coalesce({name}_value BETWEEN {values.EARLIEST_MS} AND {values.LATEST_MS}, false)"
-        wrong, expected = {
-            "number": (f"NOT coalesce(abs({name}_value) < 1e18, false)", "a number"),
-            "money": (f"{name}_value IS NULL", "an amount in US dollars"),
-        }.get(field.kind, (f"NOT {plausible}", "a date from 2006 to the next few years"))
-        stated = (
-            "true"
-            if field.required
-            else f"NOT {'is_blank' if field.kind in ('number', 'money') else 'is_never'}({name})"
-        )
-        yield f"CASE WHEN ({wrong}) AND {stated} THEN {label} || ' ' || quoted({name}) || ' is not {expected}' END"
+    if field.kind in _CHECKS:
+        test, unstated, expected = _CHECKS[field.kind]
+        excused = "false" if field.required else f"{unstated}({name})"
+        message = f"{label} || ' ' || quoted({name}) || ' is not {expected}'"
+        yield f"CASE WHEN ({test.format(f'{name}_value')}) IS NOT TRUE AND NOT {excused} THEN {message} END"

@@ -1,8 +1,9 @@
 """The steps that every format's reader takes: load cells, give them types, report bad rows and hand over records."""
 
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import IO, Any
 
 import pyarrow as pa
@@ -12,7 +13,7 @@ from cost_core.database import Connection
 from cost_core.errors import InputError
 from cost_core.records import Batch, Record
 from cost_core.sources.context import Context
-from cost_core.sources.tables.fields import Field, create_typed
+from cost_core.sources.tables.fields import Field, create_typed, register_text
 from cost_core.sources.tables.sheet import Columns, Sheet
 
 MAX_LISTED_ROWS = 1000
@@ -59,10 +60,11 @@ class Reading:
     def rows(self, sql: str) -> list[database.Row]:
         return database.rows(self.con, sql)
 
-    def register(self, name: str, columns: Mapping[str, str], rows: Sequence[Sequence[object]]) -> None:
-        """Offer rows to SQL as a table, given its columns' Arrow types."""
-        cells = [[row[index] for row in rows] for index in range(len(columns))]
-        self.con.register(name, pa.table(cells, schema=pa.schema(list(columns.items()))))
+    def value(self, sql: str) -> Any:
+        return self.con.execute(sql).fetchall()[0][0]
+
+    def register(self, name: str, columns: Sequence[str], rows: Sequence[Sequence[str | None]]) -> None:
+        register_text(self.con, name, columns, rows)
 
     def reject_problems(self, relation: str) -> None:
         found = self.con.execute(
@@ -90,20 +92,22 @@ class Reading:
     def add(self, record_type: type[Record], sql: str) -> None:
         """Add a query's rows as records. Many rows wait in a nameless temporary file, and not in memory."""
         reader = self.con.sql(sql).to_arrow_reader(_ROWS_IN_MEMORY)
-        first = next(iter(reader), None)
-        if first is None:
-            return
-        second = next(iter(reader), None)
-        if second is None:
-            self.batch.add_arrow(record_type, pa.Table.from_batches([first]))
-            return
-        file = tempfile.TemporaryFile()  # noqa: SIM115 - closed once it has been read back
-        with pa.ipc.new_stream(file, reader.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")) as writer:
-            for part in (first, second):
-                writer.write_batch(part)
-            for part in reader:
-                writer.write_batch(part)
-        self.batch.add_arrow(record_type, pa.RecordBatchReader.from_batches(reader.schema, _read_back(file)))
+        held: list[pa.RecordBatch] = []
+        for part in reader:
+            held.append(part)
+            if sum(map(len, held)) > _ROWS_IN_MEMORY:
+                self.batch.add_arrow(record_type, _spilled(reader.schema, chain(held, reader)))
+                return
+        if sum(map(len, held)):
+            self.batch.add_arrow(record_type, pa.Table.from_batches(held))
+
+
+def _spilled(schema: pa.Schema, parts: Iterable[pa.RecordBatch]) -> pa.RecordBatchReader:
+    file = tempfile.TemporaryFile()  # noqa: SIM115 - closed once it has been read back
+    with pa.ipc.new_stream(file, schema, options=pa.ipc.IpcWriteOptions(compression="lz4")) as writer:
+        for part in parts:
+            writer.write_batch(part)
+    return pa.RecordBatchReader.from_batches(schema, _read_back(file))
 
 
 def _read_back(file: IO[bytes]) -> Iterator[pa.RecordBatch]:

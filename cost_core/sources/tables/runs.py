@@ -1,6 +1,5 @@
 """The runs table: history kept elsewhere, one row a run."""
 
-from cost_core.database import value
 from cost_core.pricing.catalog import glue_workers
 from cost_core.records import Run
 from cost_core.sources.tables.fields import Field
@@ -15,7 +14,8 @@ _FIELDS = (
     Field("started_at", "time", required=True),
     Field("duration_seconds", "number", required=True),
     *(Field(name, "number") for name in ("workers", "dpu_seconds", "input_bytes")),
-    *map(Field, ("worker_type", "status", "team", "region", "cluster", "glue_version", "execution_class")),
+    *map(Field, ("worker_type", "status", "team", "region", "cluster", "execution_class")),
+    Field("glue_version", "version"),
     Field("account", "account"),
 )
 _KINDS = {"G.025X": "streaming", "Z.2X": "ray"}
@@ -33,8 +33,8 @@ def read(reading: Reading) -> None:
     context = reading.context
     reading.run("runs.sql", {"account": context.account, "region": context.region, "latest_ms": LATEST_MS})
     reading.reject_problems("problems")
-    reading.skip("rows that repeat a run", value(reading.con, "SELECT count(*) FROM repeats WHERE problem IS NULL"))
-    if unknown := value(reading.con, "SELECT min(unknown_status) FROM checked"):
+    reading.skip("rows that repeat a run", reading.value("SELECT count(*) FROM repeats WHERE problem IS NULL"))
+    if unknown := reading.value("SELECT min(unknown_status) FROM checked"):
         reading.batch.notes.append(f'A status such as "{unknown[:60]}" is not one that we know, and is left empty.')
     reading.add(Run, "FROM runs")
 
@@ -46,4 +46,4 @@ def _register_worker_types(reading: Reading) -> None:
         (key(name), name, _KINDS.get(name, "spark")) for name in (*names, *(f"{name}.GRAVITON" for name in names))
     ]
     rows += [("pythonshell", None, "python-shell"), ("dpu", None, "spark")]
-    reading.register("worker_types", {"word": "string", "name": "string", "kind": "string"}, rows)
+    reading.register("worker_types", ("word", "name", "kind"), rows)

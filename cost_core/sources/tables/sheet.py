@@ -37,6 +37,17 @@ class Sheet(ABC):
     def place(self, line: int) -> str:
         return f"line {line}"
 
+    def is_data(self, cells: Sequence[str | None]) -> bool:
+        """False for a row that only frames the table. All but blank ones are counted."""
+        filled = [cell.strip() for cell in cells if cell and cell.strip()]
+        if not filled:
+            return False
+        is_heading = len(filled) > 1 and all(key(cell) in self.header.keys for cell in filled)
+        if is_heading or _FRAME.fullmatch(filled[0]) or any(_TOTAL.fullmatch(key(cell)) for cell in filled[:2]):
+            self.skipped["totals and headings"] += 1
+            return False
+        return True
+
 
 @dataclass
 class ParquetSheet(Sheet):
@@ -82,17 +93,6 @@ class StreamedSheet(Sheet):
         con.execute(sql)
         if failures:
             raise failures[0]
-
-    def is_data(self, cells: Sequence[str | None]) -> bool:
-        """False for a row that only frames the table. All but blank ones are counted."""
-        filled = [cell.strip() for cell in cells if cell and cell.strip()]
-        if not filled:
-            return False
-        is_heading = len(filled) > 1 and all(key(cell) in self.header.keys for cell in filled)
-        if is_heading or _FRAME.fullmatch(filled[0]) or any(_TOTAL.fullmatch(key(cell)) for cell in filled[:2]):
-            self.skipped["totals and headings"] += 1
-            return False
-        return True
 
     def _data(self, positions: list[int], anchor: int | None, failures: list[Exception]) -> Iterator[pa.RecordBatch]:
         """Keep an error aside, since DuckDB would pass on only its text."""

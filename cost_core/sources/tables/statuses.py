@@ -14,4 +14,4 @@ _WORDS = {
 def register_statuses(reading: Reading) -> None:
     """Offer SQL the table `statuses`, in which a word has only its letters, in lower case."""
     rows = [(word, status) for status, words in _WORDS.items() for word in words.split()]
-    reading.register("statuses", {"word": "string", "status": "string"}, rows)
+    reading.register("statuses", ("word", "status"), rows)

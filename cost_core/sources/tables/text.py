@@ -2,9 +2,11 @@
 
 import csv
 import gzip
+import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import charset_normalizer
@@ -17,9 +19,10 @@ from cost_core.sources.tables.header import SEARCHED_ROWS, Header, Recogniser
 from cost_core.sources.tables.sheet import EMPTY_CELLS, StreamedSheet, batch_of
 
 MAX_LINE_BYTES = 2**20
-MAX_TEXT_BYTES = 64 * 2**30
+MAX_TEXT_BYTES = 50 * 2**30
 MAX_GZIP_RATIO = 500
 MAX_RAGGED_ROWS = 100_000
+_MAX_RAGGED_BYTES = 256 * 2**20
 _SAMPLE_BYTES = 16 * 2**20
 _ATHENA = "\x01"
 _SEPARATORS = (",", ";", "\t", "|", _ATHENA)
@@ -38,6 +41,7 @@ class TextSheet(StreamedSheet):
     def batches(self, positions: Sequence[int]) -> Iterator[pa.RecordBatch]:
         if not self.has_rows:
             return
+        self._check_end()
         uneven: list[tuple[int, str]] = []
         line = self.header_line + 1
         for batch in self._blocks(positions, uneven):
@@ -49,9 +53,12 @@ class TextSheet(StreamedSheet):
 
     def _blocks(self, positions: Sequence[int], uneven: list[tuple[int, str]]) -> Iterator[pa.RecordBatch]:
         def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+            nonlocal uneven_bytes
             uneven.append((row.number, row.text))
-            return "skip" if len(uneven) <= MAX_RAGGED_ROWS else "error"
+            uneven_bytes += len(row.text)
+            return "skip" if len(uneven) <= MAX_RAGGED_ROWS and uneven_bytes <= _MAX_RAGGED_BYTES else "error"
 
+        uneven_bytes = 0
         wanted = [f"c{position}" for position in positions]
         read = pyarrow.csv.ReadOptions(
             use_threads=False,  # rows are numbered only on one thread
@@ -73,15 +80,30 @@ class TextSheet(StreamedSheet):
             null_values=EMPTY_CELLS,
             strings_can_be_null=True,
         )
-        limit = min(MAX_TEXT_BYTES, self.path.stat().st_size * MAX_GZIP_RATIO + _SAMPLE_BYTES)
         stream = pa.input_stream(self.path, "gzip" if self.gzipped else None)
         try:
             for blocks, batch in enumerate(pyarrow.csv.open_csv(stream, read, parse, convert)):
-                if blocks * MAX_LINE_BYTES > limit:
+                if blocks * MAX_LINE_BYTES > self._allowed_bytes:
                     raise _too_large()
                 yield batch
         except pa.ArrowInvalid as error:
             raise _explained(error, uneven) from error
+
+    @cached_property
+    def _allowed_bytes(self) -> int:
+        return min(MAX_TEXT_BYTES, max(self.path.stat().st_size * MAX_GZIP_RATIO, 4 * _SAMPLE_BYTES))
+
+    def _check_end(self) -> None:
+        """A file's end shows at once whether it is too large, and whether it stops inside a quoted value."""
+        with self.path.open("rb") as file:
+            size = file.seek(0, io.SEEK_END)
+            file.seek(max(0, size - 2**16))
+            end = file.read()
+        if (int.from_bytes(end[-4:], "little") if self.gzipped else size) > self._allowed_bytes:
+            raise _too_large()
+        last_line = re.split(rb"[\r\n]", end.replace(b"\0", b""))[-1]
+        if not self.gzipped and self.separator != _ATHENA and _is_left_open(last_line, self.separator):
+            raise InputError("It ends inside a quoted value, so it was cut short. Copy or export it again.")
 
     def _mend(self, line: int, text: str) -> list[str] | None:
         """The cells of a row that only seemed uneven, through spaces before quotes or separators at its end."""
@@ -115,8 +137,6 @@ def text_sheets(path: Path, recognises: Recogniser, gzipped: bool) -> Iterator[T
     for number, line in enumerate(lines[:SEARCHED_ROWS], 1):
         for separator in sorted(filter(line.count, _SEPARATORS), key=line.count, reverse=True):
             if not line.startswith(("{", "[{")) and recognises(header := Header(_split(line, separator))):
-                if not gzipped and path.stat().st_size > MAX_TEXT_BYTES:
-                    raise _too_large()
                 plain = separator in (",", _ATHENA) and not _QUOTED_DECIMAL_COMMA.search(text)
                 has_rows = any(lines[number:]) or len(text) == MAX_LINE_BYTES
                 yield TextSheet(header, plain, path, gzipped, match.encoding, separator, number, has_rows)
@@ -128,6 +148,14 @@ def _split(line: str, separator: str) -> list[str]:
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True)) or [""]
     except csv.Error:
         return []
+
+
+def _is_left_open(line: bytes, separator: str) -> bool:
+    try:
+        list(csv.reader([line.decode("latin-1")], delimiter=separator, strict=True))
+    except csv.Error as error:
+        return "end of data" in str(error)
+    return False
 
 
 def _line_numbers(first: int, count: int, left_out: list[int]) -> pa.Array:
@@ -147,9 +175,9 @@ def _too_large() -> InputError:
 
 
 def _explained(error: pa.ArrowInvalid, uneven: list[tuple[int, str]]) -> InputError:
-    if len(uneven) > MAX_RAGGED_ROWS:
+    if "Expected" in str(error) and uneven:
         return InputError(
-            f"More than {MAX_RAGGED_ROWS:,} rows, from line {uneven[0][0]} on, do not have the header's number of "
+            f"Very many rows, from line {uneven[0][0]} on, do not have the header's number of "
             "fields. Export the table again."
         )
     if "UTF8" in str(error):

@@ -22,10 +22,8 @@ EARLIEST_MS = to_ms(date(2006, 1, 1))
 LATEST_MS = now_ms() + 9 * 365 * DAY_MS
 _EXCEL_EPOCH_DAYS = 25_569
 _DOLLARS = re.compile(r"US\$|\$US|USD|\$", re.IGNORECASE)
-_NUMBERS = [
-    re.compile(rf"([1-9]\d{{0,2}}(?:[{group} '’]\d{{2,3}})*[{group} '’]\d{{3}}|\d*)(?:[{mark}](\d*))?(e[-+]?\d\d?\d?)?")
-    for mark, group in (".,", ",.")
-]
+_NUMBER = r"([1-9]\d?\d?(?P<gap>[{thousands} '’])(?:\d\d\d?(?P=gap))*\d\d\d|\d*)(?:[{mark}](\d*))?(e[-+]?\d\d?\d?)?"
+_NUMBERS = [re.compile(_NUMBER.format(mark=mark, thousands=thousands)) for mark, thousands in (".,", ",.")]
 _CLOCK = re.compile(r"(\d{1,6}):([0-5]\d):([0-5]\d)")
 _TIME = re.compile(
     r"(?P<date>.+?)(?:(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<part>\d+))?)?"
@@ -99,10 +97,10 @@ def choose(readings: Iterable[tuple[str, Numbers | Times]], told: int | None, qu
 
 def _number(text: str, style: int, negative: bool) -> Decimal | None:
     found = _NUMBERS[style].fullmatch(text) if len(text) < 60 else None
-    if not found or not (found[1] or found[2]):
+    if not found or not (found[1] or found[3]):
         return None
     whole = re.sub(r"\D", "", found[1])
-    return Decimal(f"{'-' if negative else ''}{whole or 0}.{found[2] or 0}{found[3] or ''}")
+    return Decimal(f"{'-' if negative else ''}{whole or 0}.{found[3] or 0}{found[4] or ''}")
 
 
 def _counted_time(count: Decimal) -> int | None:
