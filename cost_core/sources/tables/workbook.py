@@ -44,7 +44,7 @@ def workbook_sheets(path: Path, recognises: Recogniser, notes: list[str]) -> Ite
             _check_size(archive)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             for name in (sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet):
-                cells = book.get_sheet_by_name(name)
+                cells = book.get_sheet_by_name(name, load_merged_cells=False)
                 if sheet := cells.height and _table_in(cells, recognises):
                     yield sheet
                 elif cells.height:
