@@ -123,7 +123,7 @@ class Reader:
         cursor = self.cursor()
         for name, table in tables.items():
             cursor.register(name, table)
-        return cursor.execute(sql, parameters).to_arrow_table()
+        return cursor.sql(sql, params=parameters).to_arrow_table()
 
     def cursor(self) -> database.Connection:
         """A connection of the caller's own. Naming `store.` or `main.` tables on it goes around the scope."""

@@ -76,7 +76,7 @@ class PriceBook:
         cursor = self._database.cursor()
         for name, table in tables.items():
             cursor.register(name, table)
-        return cursor.execute(sql, parameters).to_arrow_table()
+        return cursor.sql(sql, params=parameters).to_arrow_table()
 
     @cached_property
     def _database(self) -> database.Connection:

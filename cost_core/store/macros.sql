@@ -17,9 +17,11 @@ CREATE OR REPLACE MACRO fits(one, other) AS coalesce(one = other, true);
 
 -- A job is a run's name without its UUIDs and dates. Each is first marked with U+0001, then cut out with the
 -- separator before it. A date may not touch another digit, and the pass is made twice for dates side by side.
+CREATE OR REPLACE MACRO date_pattern() AS
+    '20[0-9]{2}(?:[-_/.](?:0[1-9]|1[0-2])[-_/.]|0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])';
 CREATE OR REPLACE MACRO mark_dates(name) AS regexp_replace(
     name,
-    '(^|[^0-9])(?:20[0-9]{2}(?:[-_/.](?:0[1-9]|1[0-2])[-_/.]|(?:0[1-9]|1[0-2]))(?:0[1-9]|[12][0-9]|3[01])'
+    '(^|[^0-9])(?:' || date_pattern() || '(?:[-_ ]' || date_pattern() || ')?'
     || '(?:[-_ Tt]?(?:[01][0-9]|2[0-3])(?:[-_:.]?[0-5][0-9]){0,2}(?:[._]?[0-9]{3,6})?(?:Z|[+][0-9]{2}:?[0-9]{2})?)?'
     || '|(?:[0-3][0-9][-_/.]){2}20[0-9]{2}|20[0-9]{2}[-_/](?:0[1-9]|1[0-2])|1[4-9][0-9]{8}(?:[0-9]{3})?)($|[^0-9])',
     '\1' || chr(1) || '\2', 'g'

@@ -21,4 +21,7 @@ def command(home: Home, before: date) -> None:
 
     Example: sparkcost prune --before 2025-01-01
     """
-    say(f"Removed the detail of {prune(home, before):,} runs before {before}. Their totals are kept.")
+    kept_from, runs = prune(home, before)
+    if kept_from != before:
+        say(f"The bill has an amount for several days around {before}, so that whole month is kept.")
+    say(f"Removed the detail of {runs:,} runs before {kept_from}. Their totals are kept.")

@@ -17,18 +17,23 @@ WITH lines AS (
         )[1], '{}') ELSE tags END AS tags
     FROM counted_lines(month_of($first_day), last_day($last_day)) AS line
     JOIN store.files USING (file_id) JOIN store.imports USING (import_id)
+    -- A discount is for the whole month, even if part of it was pruned.
     WHERE charge <> 'usage' OR (line.first_day <= $last_day AND line.last_day >= $first_day)
+        OR $first_day = (SELECT pruned_before FROM store.meta)
+),
+marked AS (
+    SELECT *, month_of(first_day) < month_of(last_day) OR (first_day < $first_day AND last_day >= $first_day) AS cut FROM lines
 ),
 months AS (
-    SELECT *, greatest(first_day, month) AS from_day, least(last_day, last_day(month)) AS to_day
+    SELECT *, greatest(first_day, month, $first_day) AS from_day, least(last_day, last_day(month)) AS to_day
     FROM (
         SELECT *, unnest(generate_series(month_of(first_day), month_of(last_day), INTERVAL 1 MONTH))::DATE AS month
-        FROM lines WHERE month_of(first_day) < month_of(last_day)
+        FROM marked WHERE cut
     )
 )
-SELECT * FROM lines WHERE month_of(first_day) = month_of(last_day)
+SELECT * EXCLUDE (cut) FROM marked WHERE NOT cut
 UNION ALL BY NAME
-SELECT * EXCLUDE (month, from_day, to_day) REPLACE (
+SELECT * EXCLUDE (cut, month, from_day, to_day) REPLACE (
     from_day AS first_day, to_day AS last_day,
     share_of(cost_micros, to_day - from_day + 1, to_day - first_day + 1, last_day - first_day + 1) AS cost_micros,
     quantity * (to_day - from_day + 1) / (last_day - first_day + 1) AS quantity

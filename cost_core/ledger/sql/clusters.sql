@@ -205,7 +205,10 @@ SELECT
     (until_ms - created_ms) / 1000 AS execution_seconds
 FROM store.cluster_lives LEFT JOIN sizes USING (cluster)
 WHERE auto_terminate AND cluster IN (SELECT cluster FROM store.cluster_days)
-    AND day_of(created_ms) >= (SELECT coalesce(pruned_before, DATE '1970-01-01') FROM store.meta)
+    AND last_day_of(created_ms, until_ms) >= (SELECT coalesce(pruned_before, DATE '1970-01-01') FROM store.meta)
+    AND cluster NOT IN (SELECT cluster FROM store.yarn_windows WHERE NOT missed AND to_ms > from_ms AND cluster IN (
+        SELECT cluster FROM store.cluster_lives, store.meta WHERE day_of(created_ms) < pruned_before
+    ))
     AND cluster NOT IN (
         SELECT cluster FROM store.runs
         WHERE file_id > 0 AND cluster IN (SELECT cluster FROM store.cluster_lives WHERE auto_terminate)
