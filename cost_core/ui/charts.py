@@ -1,0 +1,161 @@
+"""Shared Altair charts. Each is built once with no data, since building costs more than a page's queries."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from datetime import date
+from functools import lru_cache
+from typing import Any
+
+import altair as alt
+import pyarrow as pa
+import streamlit as st
+
+from cost_core import money, times
+from cost_core.database import Row
+from cost_core.report_table import Table
+from cost_core.ui import colours, text
+
+TOP = 8
+EXACT = "$,.2f"
+_COMPACT = "abs(datum.value) >= 1000 ? replace(format(datum.value, '$.3~s'), 'k', 'K') : format(datum.value, '$,.4~f')"
+_DAYS_AS_BARS = 125
+Pairs = tuple[tuple[str, str], ...]
+
+
+def draw(build: Callable[..., Any], rows: Sequence[Row], *arguments: Hashable, about: str) -> None:
+    """Draw `build(*arguments)`, a chart with no data, over these rows. `about` is for screen readers.
+
+    `build` must be a function of an imported module. Give times as epoch milliseconds, on a UTC scale.
+    """
+    st.vega_lite_chart(
+        pa.Table.from_pylist(list(rows)), json.loads(_spec(build, arguments)), width="stretch", alt=about
+    )
+
+
+@lru_cache(maxsize=256)
+def _spec(build: Callable[..., Any], arguments: tuple[Hashable, ...]) -> str:
+    spec = build(*arguments).properties(data=alt.NamedData("rows")).to_dict(validate=False)
+    return json.dumps({key: part for key, part in spec.items() if key not in ("data", "datasets", "config")})
+
+
+def usd(micros: int | None) -> float | None:
+    """Dollars for drawing, never for adding up."""
+    return None if micros is None else micros / money.MICROS
+
+
+def dollar_axis(**options: Any) -> alt.Axis:
+    return alt.Axis(labelExpr=_COMPACT, tickCount=5, **options)
+
+
+def dollar_tip(field: str = "usd", title: str = "Cost") -> alt.Tooltip:
+    return alt.Tooltip(field=field, type="quantitative", title=title, format=EXACT)
+
+
+def time_axis(field: str = "at") -> alt.X:
+    labels = "utcFormat(datum.value, utchours(datum.value) || utcminutes(datum.value) ? '%H:%M' : '%-d %b')"
+    axis = alt.Axis(labelExpr=labels, tickCount=7, grid=False)
+    return alt.X(field=field, type="temporal", title=None, scale=alt.Scale(type="utc"), axis=axis)
+
+
+def colour(field: str, pairs: Pairs) -> alt.Color:
+    """Colour by name, from `(name, colour)` pairs, with the legend underneath."""
+    scale = alt.Scale(domain=[name for name, _ in pairs], range=[shade for _, shade in pairs])
+    legend = alt.Legend(orient="bottom", title=None, labelLimit=150, symbolOpacity=1) if len(pairs) > 1 else None
+    return alt.Color(field=field, type="nominal", scale=scale, legend=legend)
+
+
+def over_time(table: Table, by: str, palette: Mapping[str, str] | None, about: str, height: int = 280) -> None:
+    """Stacked bars from a slice by `day` and one dimension: the top eight and Other, by week over a long period."""
+    known = [row for row in table.rows if row["cost_micros"] is not None]
+    if not any(row["cost_micros"] for row in known):
+        text.info("The cost in this period is zero." if known else "There is no known cost in this period.")
+        return
+    names = _top_names(known, by)
+    first, last = min(row["day"] for row in known), max(row["day"] for row in known)
+    step = 7 if (last - first).days >= _DAYS_AS_BARS else 1
+    sums: Counter[tuple[int, str]] = Counter()
+    for row in known:
+        start = max(first.toordinal(), row["day"].toordinal() - row["day"].weekday() % step)
+        sums[start, names.get(row[by], colours.OTHER)] += row["cost_micros"]
+    order = list(dict.fromkeys([*names.values(), *(name for _, name in sums)]))
+    bars = {start: _bar(date.fromordinal(start), step, last) for start, _ in sums}
+    rows = [
+        bars[start] | {"name": name, "rank": order.index(name), "usd": usd(micros)}
+        for (start, name), micros in sums.items()
+    ]
+    shades = {**colours.GREYS, **(palette or colours.assign(sorted(order)))}
+    pairs = tuple((name, shades.get(name, colours.GREY)) for name in order)
+    draw(_stacked, _stack(rows), pairs, text.heading(by), height, about=about)
+    if step > 1:
+        st.caption("Each bar is a week, from Monday. The first and last may be shorter.")
+
+
+def ranked(table: Table, by: str, palette: Mapping[str, str] | None, about: str, top: int = TOP) -> None:
+    """Sorted bars from a slice by one dimension, with the rest as Other."""
+    known = [row for row in table.rows if row["cost_micros"] is not None]
+    if not known:
+        text.info("There is no known cost in this period.")
+        return
+    names = _top_names(known, by, top)
+    sums = Counter(dict.fromkeys(names.values(), 0))
+    for row in known:
+        sums[names.get(row[by], colours.OTHER)] += row["cost_micros"]
+    shades = {**colours.GREYS, **(palette or {})}
+    rows = [
+        {"name": name, "usd": usd(micros), "label": money.compact(micros), "colour": shades.get(name, colours.MAIN)}
+        for name, micros in sums.items()
+    ]
+    draw(_ranked, rows, text.heading(by), 30 * len(rows) + 20, about=about)
+
+
+def _top_names(rows: list[Row], by: str, top: int = TOP) -> dict[Any, str]:
+    """The dearest values, with their labels. Other never stands for just one."""
+    totals: Counter[Any] = Counter()
+    for row in rows:
+        totals[row[by]] += row["cost_micros"]
+    labels = {None: colours.NONE, **(text.SERVICES if by == "service" else {})}
+    return {name: labels.get(name, str(name)) for name, _ in totals.most_common(top + (len(totals) == top + 1))}
+
+
+def _bar(start: date, step: int, last: date) -> Row:
+    end = min(last, date.fromordinal(start.toordinal() + step - 1 - start.weekday() % step))
+    middle, margin = times.DAY_MS // 2, times.DAY_MS * step * 0.09
+    edges = {"at": times.to_ms(start) - middle + margin, "until": times.to_ms(end) + middle - min(margin, middle / 2)}
+    return edges | {"when": text.period(start, end)}
+
+
+def _stack(rows: list[Row]) -> list[Row]:
+    """Vega-Lite does not stack bars that have a width in time. Refunds go below the axis."""
+    reached: dict[tuple[float, bool], float] = {}
+    for row in sorted(rows, key=lambda row: row["rank"]):
+        row["base"] = reached.get(side := (row["at"], row["usd"] < 0), 0.0)
+        row["top"] = reached[side] = row["base"] + row["usd"]
+    return rows
+
+
+def _stacked(pairs: Pairs, title: str, height: int) -> alt.Chart:
+    ticks = "datum.value % 86400000 ? '' : utcFormat(datum.value, '%-d %b')"
+    return (
+        alt.Chart(height=height)
+        .mark_rect()
+        .encode(
+            time_axis().axis(labelExpr=ticks, tickCount=7, grid=False),
+            alt.X2("until"),
+            alt.Y("top:Q", title=None, axis=dollar_axis()),
+            alt.Y2("base"),
+            colour("name", pairs),
+            tooltip=[alt.Tooltip("when:N", title="When"), alt.Tooltip("name:N", title=title), dollar_tip()],
+        )
+    )
+
+
+def _ranked(title: str, height: int) -> alt.LayerChart:
+    base = alt.Chart().encode(
+        alt.Y("name:N", sort=None, title=None, axis=alt.Axis(labelLimit=220)),
+        alt.X("usd:Q", axis=None, scale=alt.Scale(nice=False, range=[0, alt.ExprRef("width - 60")])),
+        tooltip=[alt.Tooltip("name:N", title=title), dollar_tip()],
+    )
+    bars = base.mark_bar(cornerRadiusEnd=3, height=18).encode(alt.Color("colour:N", scale=None))
+    labels = base.mark_text(align="left", dx=5, color=colours.GREY, fontSize=12).encode(alt.Text("label:N"))
+    return alt.layer(bars, labels, height=height)

@@ -1,0 +1,30 @@
+"""Colours that mean the same on every page. Red and green are kept for change."""
+
+from collections.abc import Iterable
+from itertools import cycle
+
+from cost_core.ledger.ownership import IDLE, UNASSIGNED
+from cost_core.ledger.reader import Reader, per_reader
+
+OTHER = "Other"
+NONE = "(none)"
+PALETTE = (
+    *("#3B7DD8", "#E69F00", "#2AA8A0", "#9467BD", "#CC79A7", "#7CC4F0", "#A6761D", "#D9CB4C", "#4B4FA6", "#F2A285"),
+    *("#1F5F8B", "#C96A1B", "#8FD6CC", "#C5A8E6", "#8E3B76", "#A9B8F5", "#6E5530", "#8F8F2A", "#17706B", "#F3C1DB"),
+)
+MAIN, ACCENT = PALETTE[:2]
+GREY, RISE, FALL = "#8A94A3", "#D64545", "#2E9E5B"
+GREYS = {OTHER: "#B9C0CB", UNASSIGNED: "#667080", IDLE: GREY, NONE: "#667080"}
+PARTS = {"Used": MAIN, "Idle": GREYS[OTHER], "Unmatched": ACCENT}
+
+
+@per_reader
+def teams(reader: Reader) -> dict[str, str]:
+    """Teams take colours in the order that they first had costs, so a new team changes nobody else's."""
+    months = sorted((row["month"], row["team"].lower(), row["team"]) for row in reader.slice(("month", "team")).rows)
+    return assign(team for _, _, team in months)
+
+
+def assign(names: Iterable[str]) -> dict[str, str]:
+    """A colour for each name, in the order given."""
+    return dict(zip((name for name in dict.fromkeys(names) if name not in GREYS), cycle(PALETTE))) | GREYS

@@ -1,0 +1,111 @@
+"""A `Table` on a page: numbers that sort as numbers, and downloads with the exact amounts."""
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+from decimal import Decimal
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+import streamlit as st
+
+from cost_core import export, money
+from cost_core.database import Row
+from cost_core.report_table import Table
+from cost_core.ui import text
+
+MOST_SHOWN = 1000
+_OPEN = "open row"
+_EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+
+def show(
+    table: Table,
+    name: str,
+    columns: Sequence[str] | None = None,
+    *,
+    labels: Mapping[str, str] | None = None,
+    config: Mapping[str, Any] | None = None,
+    openable: bool = False,
+    whole: Callable[[], Table] | None = None,
+    empty: str = "There is nothing to list.",
+) -> Row | None:
+    """Show `columns`, and offer all of them for download. `name` names the files, and is unique on its page.
+
+    A column that ends in `_micros` is dollars, and one that ends in `_share` is a fraction shown as a percentage.
+    With `openable`, each row has a button, and the row that was just clicked is returned.
+    Where `table` is only the top of a longer one, `whole` makes that one when a download is asked for.
+    """
+    if not table.rows:
+        text.info(empty)
+        return None
+    rows = table.rows[:MOST_SHOWN]
+    arrays = {column: _array(column, rows) for column in columns or table.columns}
+    styles = {
+        column: _style(column, (labels or {}).get(column) or text.heading(column), array.type)
+        for column, array in arrays.items()
+    }
+    if openable:
+        arrays = {_OPEN: pa.array(["Open"] * len(rows))} | arrays
+        styles[_OPEN] = st.column_config.ButtonColumn("", width=64, pinned=True, key=f"{name}_opened")
+    st.dataframe(
+        pa.table(arrays),
+        column_config=styles | dict(config or {}),
+        hide_index=True,
+        placeholder=money.UNKNOWN,
+        alt=text.heading(name.replace("-", " ")),
+    )
+    cut = len(table.rows) > len(rows)
+    downloads(whole or (lambda: table), name, f"The first {len(rows):,} rows. Downloads have them all." * cut)
+    clicked = st.session_state.get(f"{name}_opened") if openable else None
+    return rows[clicked.row] if clicked and clicked.row < len(rows) else None
+
+
+def downloads(make: Callable[[], Table], name: str, note: str = "") -> None:
+    """CSV and Excel buttons. `make` runs on a click, where there is no session state."""
+    with st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
+        if note:
+            text.caption(note)
+        for label, ending, mime in (("CSV", "csv", "text/csv"), ("Excel", "xlsx", _EXCEL)):
+            st.download_button(
+                label,
+                partial(_content, make, ending),
+                f"{name}.{ending}",
+                mime,
+                key=f"{name}_{ending}",
+                on_click="ignore",
+                type="tertiary",
+                icon=":material/download:",
+            )
+
+
+def _content(make: Callable[[], Table], ending: str) -> bytes:
+    return export.WRITERS[ending](make())
+
+
+def _array(column: str, rows: list[Row]) -> pa.Array:
+    cells = [row[column] for row in rows]
+    if column.endswith("_micros"):
+        return pa.array([None if cell is None else cell / money.MICROS for cell in cells], pa.float64())
+    if column == "service":
+        return pa.array([text.SERVICES.get(cell, cell) for cell in cells], pa.string())
+    array = pa.array([_plain(cell) for cell in cells])
+    return array.cast(pa.string()) if pa.types.is_null(array.type) else array
+
+
+def _plain(cell: Any) -> Any:
+    if isinstance(cell, datetime):
+        return cell.replace(tzinfo=None)
+    return float(cell) if isinstance(cell, Decimal) else cell
+
+
+def _style(column: str, label: str, kind: pa.DataType) -> Any:
+    if column.endswith("_micros"):
+        return st.column_config.NumberColumn(label, format="dollar")
+    if pa.types.is_timestamp(kind):
+        return st.column_config.DatetimeColumn(f"{label} (UTC)", format="YYYY-MM-DD HH:mm")
+    if pa.types.is_floating(kind) and column.endswith("_share"):
+        return st.column_config.NumberColumn(label, format="percent", step=0.001)
+    if pa.types.is_floating(kind) or pa.types.is_integer(kind):
+        return st.column_config.NumberColumn(label, format="localized", step=0.1 if pa.types.is_floating(kind) else 1)
+    return st.column_config.Column(label)
