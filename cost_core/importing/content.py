@@ -24,6 +24,7 @@ MAX_EXPANSION = 500  # real replies and bills shrink 10 to 60 times
 ALWAYS_ALLOWED_BYTES = 64 * MB
 _HASHED_WHOLE_BYTES = 32 * MB
 _HEAD_BYTES = 64 * 1024
+_GZIP = b"\x1f\x8b"
 _DAMAGE = (
     EOFError,
     zlib.error,
@@ -54,19 +55,22 @@ def head(path: Path) -> str:
 
 
 def read(path: Path, most_bytes: int) -> bytes:
-    size = path.stat().st_size
-    if size > most_bytes:
+    if path.stat().st_size > most_bytes:
         raise _too_big("It is", most_bytes)
-    if not _starts_with(path, b"\x1f\x8b"):
+    if not _starts_with(path, _GZIP):
         return path.read_bytes()
-    most_bytes = min(most_bytes, allowed_bytes(size))
     whole = io.BytesIO()
-    with _opened(path) as stream:
-        while chunk := stream.read(MB):
-            whole.write(chunk)
-            if whole.tell() > most_bytes:
-                raise _too_big("Unpacked, it is", most_bytes)
+    _gunzip(path, whole, most_bytes)
     return whole.getvalue()
+
+
+def _gunzip(path: Path, target: BinaryIO, most_bytes: int) -> None:
+    most_bytes = min(most_bytes, allowed_bytes(path.stat().st_size))
+    with gzip.open(path) as stream:
+        while chunk := stream.read(MB):
+            target.write(chunk)
+            if target.tell() > most_bytes:
+                raise _too_big("Unpacked, it is", most_bytes)
 
 
 def allowed_bytes(packed_bytes: int) -> int:
@@ -132,6 +136,18 @@ def unzipped(path: Path) -> Iterator[Path]:
         yield unzip(path, members, Path(folder), allowed_bytes(path.stat().st_size))[0]
 
 
+@contextmanager
+def seekable(path: Path) -> Iterator[Path]:
+    """Parquet files and workbooks are read from their end, so a gzipped one is unpacked first."""
+    if not (_starts_with(path, _GZIP) and head(path).startswith(("PAR1", "PK\x03\x04"))):
+        yield path
+        return
+    with tempfile.TemporaryDirectory(prefix="sparkcost-") as folder:
+        with (plain := Path(folder, path.stem)).open("wb") as target:
+            _gunzip(path, target, MAX_ZIP_BYTES)
+        yield plain
+
+
 def _names(member: str) -> list[str]:
     return [name for name in PurePosixPath(member).parts if name != ".."]
 
@@ -142,7 +158,7 @@ def _starts_with(path: Path, magic: bytes) -> bool:
 
 
 def _opened(path: Path) -> BinaryIO | gzip.GzipFile:
-    return gzip.open(path) if _starts_with(path, b"\x1f\x8b") else path.open("rb")
+    return gzip.open(path) if _starts_with(path, _GZIP) else path.open("rb")
 
 
 def _too_big(subject: str, most_bytes: int) -> InputError:

@@ -47,7 +47,9 @@ def read_file(file: InputFile, context: Context, folders: Folders | None = None)
 def _read_table(file: InputFile, plain: Path, context: Context, folders: Folders, batch: Batch) -> bool:
     from cost_core.sources.tables import read_table
 
-    if not read_table(plain, context, batch):
+    with content.seekable(plain) as table:
+        known = read_table(table, context, batch)
+    if not known:
         if plain.suffix.lower() == ".json":
             raise InputError("It is not JSON. Save the reply again with --output json.")
         return False

@@ -46,8 +46,8 @@ class ImportResult:
         if read:
             counts = (_counted(count, _NOUNS.get(table, table.replace("_", " "))) for table, count in read.items())
             lines.append(f"Import {self.import_id} holds {', '.join(counts)}.")
-        elif formats:
-            lines.append("Nothing in them is a Glue or EMR cost, run or resource.")
+        elif formats and not self.rejected_rows:
+            lines.append("No Glue or EMR cost, run or resource was found.")
         lines += _some([f"Already imported: {name}" for name in self.repeated])
         lines += _some(self.replaced)
         lines += [f"Skipped {reason}: {count:,}" for reason, count in self.skipped_rows.items()]

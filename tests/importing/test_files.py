@@ -3,9 +3,11 @@ import json
 
 import pytest
 
-from cost_core.records import BillLine, Cluster, Instance, Run
+from cost_core.export import WRITERS
+from cost_core.records import BillLine, Cluster, EventLog, Instance, Run
+from cost_core.report_table import Table
 from tests.importing.examples import read, zipped
-from tests.sources.replies.examples import app, apps, cluster, explorer, glue_run, group, instance, rows
+from tests.sources.replies.examples import T0, app, apps, cluster, explorer, glue_run, group, instance, rows
 
 RUNS = json.dumps({"JobRuns": [glue_run(JobName="café")]}, ensure_ascii=False, indent=1)
 
@@ -93,3 +95,20 @@ def test_cost_explorer_pages_are_read_together_and_other_pulls_apart(save, tmp_p
     lines = [[(line["cost_micros"] // 10**6, line["complete"]) for line in rows(batch, BillLine)] for batch in batches]
     assert lines == [[(1, True), (2, True)], [(1, True), (2, True)], [(5, False)]]
     assert batches[0].digest == batches[1].digest
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, lambda content: zipped({"runs": content})])
+@pytest.mark.parametrize("form", ["csv", "xlsx", "parquet"])
+def test_a_table_in_any_form_and_packing(form, pack, save, tmp_path):
+    run = {"run_id": "r", "job": "orders", "service": "glue", "started_at": "2026-04-14T01:00:00Z"}
+    run |= {"duration_seconds": 60, "workers": 2, "worker_type": "G.1X"}
+    [batch], result = read(tmp_path, save("runs", pack(WRITERS[form](Table(tuple(run), [run])))))
+    assert ([(row["name"], row["workers"]) for row in rows(batch, Run)], result.ok) == ([("orders", 2)], True)
+
+
+def test_a_rolling_event_log_is_one_input(save, tmp_path):
+    start = {"Event": "SparkListenerApplicationStart", "App Name": "train", "App ID": "app-1", "Timestamp": T0}
+    save("eventlog_v2_app-1/events_1_app-1", start)
+    save("eventlog_v2_app-1/events_2_app-1", {"Event": "SparkListenerApplicationEnd", "Timestamp": T0 + 5})
+    [batch], _ = read(tmp_path, tmp_path / "in")
+    assert [log["duration_ms"] for log in rows(batch, EventLog)] == [5]

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from tests.sources.replies.examples import REPLIES, at, glue_run
+from tests.sources.replies.examples import REPLIES, at, glue_run, serverless_run
 
 RUNS = {"JobRuns": [glue_run()]}  # 10 DPUs for an hour
 
@@ -64,3 +64,13 @@ def test_every_format_lands_in_the_store(save, sparkcost):
     done = sparkcost("import", folder, "--job", "orders")
     [listed] = json.loads(sparkcost("imports", "--format", "json").stdout)
     assert (done.exit_code, listed["files"]) == (0, len(REPLIES)), done.stderr
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_listing_does_not_hide_the_usage_of_a_serverless_run(order, save, sparkcost, costs):
+    run = serverless_run(arn=None, billedResourceUtilization={"vCPUHour": 100, "memoryGBHour": 0})
+    listed = {key: run[key] for key in ("applicationId", "name", "state", "createdAt")}
+    listed |= {"id": run["jobRunId"], "updatedAt": at(3)}
+    for path in [save("run.json", run), save("list.json", {"jobRuns": [listed]})][::order]:
+        sparkcost("import", path)
+    assert costs() == {"emr-serverless": 5.2624}

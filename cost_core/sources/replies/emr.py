@@ -9,7 +9,7 @@ from msgspec import field
 
 from cost_core.errors import InputError
 from cost_core.records import Cluster, Instance, NodeGroup, Record, SpotPrice, Step, Tags
-from cost_core.sources.replies.shapes import Count, Format, Moment, Name, Reading, Shape, run_status, span
+from cost_core.sources.replies.shapes import Count, Format, Moment, Name, Reading, Shape, price_text, run_status, span
 from cost_core.tags import encode_tags
 
 NO_CLUSTER = "It does not say which cluster it is from. Add --cluster ID, or save describe-cluster's reply beside it."
@@ -262,12 +262,10 @@ class _SpotPrice(Shape, kw_only=True):
 
 
 def _spot_price(price: _SpotPrice, reading: Reading) -> Iterator[Record]:
-    if not (price.spot_price.is_finite() and 0 <= price.spot_price <= 10_000):
-        raise ValueError(f"{price.spot_price} is not an hourly price")
     if not price.product_description.startswith("Linux/UNIX"):
         reading.batch.skipped["Spot prices of other operating systems"] += 1
         return
-    usd = f"{price.spot_price:.10f}".rstrip("0").rstrip(".")
+    usd = price_text(price.spot_price)
     yield SpotPrice(zone=price.availability_zone, instance_type=price.instance_type, from_ms=price.timestamp, usd=usd)
 
 

@@ -9,7 +9,7 @@ import msgspec
 
 from cost_core.records import Price, Record
 from cost_core.sources.billing_terms import price_meter
-from cost_core.sources.replies.shapes import Format, Moment, Reading
+from cost_core.sources.replies.shapes import Format, Moment, Reading, price_text
 from cost_core.times import from_ms
 
 # The one value of each attribute, where a product has it, that EMR's instances are billed under.
@@ -79,10 +79,7 @@ def _prices(service: str, attributes: dict[str, str], terms: Any, reading: Readi
         for dimension in term.price_dimensions.values():
             if (usd := dimension.price_per_unit.get("USD")) is None:
                 raise ValueError("Its price is not in US dollars")
-            if not (usd.is_finite() and 0 <= usd <= 10_000):
-                raise ValueError(f"{usd} is not a price")
-            if usd and dimension.begin_range == "0":
-                text = f"{usd:.10f}".rstrip("0").rstrip(".")
+            if (text := price_text(usd)) != "0" and dimension.begin_range == "0":
                 yield Price(region=region, meter=meter, from_day=from_ms(term.effective_date).date(), usd=text)
             else:
                 reading.batch.skipped["free and volume tiers"] += 1

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+from decimal import Decimal
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -103,10 +104,8 @@ def span(started_ms: int | None, ended_ms: int | None) -> tuple[int, int | None]
 
 
 def run_status(state: str | None, ended_ms: int | None = None) -> str | None:
-    """Our status for any service's state."""
-    if state is None:
-        return None if ended_ms else "running"
-    return _FINAL_STATES.get(state.upper(), "running")
+    """Our status for any service's state. What has ended is not running, whatever its state is called."""
+    return _FINAL_STATES.get((state or "").strip().upper(), None if ended_ms else "running")
 
 
 _FINAL_STATES = {
@@ -119,3 +118,9 @@ _FINAL_STATES = {
 
 def short_error(message: str | None) -> str | None:
     return (message or "")[:ERROR_CHARACTERS].strip() or None
+
+
+def price_text(usd: Decimal) -> str:
+    if not (usd.is_finite() and 0 <= usd <= 10_000):
+        raise ValueError(f"{usd} is not a price")
+    return f"{usd:.10f}".rstrip("0").rstrip(".")

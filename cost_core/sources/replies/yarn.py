@@ -221,8 +221,7 @@ def _add_capacity(metrics: _Metrics, cluster: str, observed_ms: int, batch: Batc
 @lru_cache(maxsize=64)
 def _status(state: str | None, final_status: str | None) -> str | None:
     """FINISHED says only that the application ended; the outcome is what it reported itself."""
-    outcomes = (run_status(word or "") for word in (state, final_status))
-    return next((outcome for outcome in outcomes if outcome != "running"), None)
+    return next((outcome for outcome in map(run_status, (state, final_status)) if outcome != "running"), None)
 
 
 @lru_cache(maxsize=4096)

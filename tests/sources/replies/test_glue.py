@@ -76,3 +76,10 @@ def test_tags_belong_to_what_the_context_names(told, resource):
 def test_a_reply_that_names_nothing_asks_for_job(name):
     with pytest.raises(InputError, match="--job"):
         records(REPLIES[name], context=Context())
+
+
+def test_a_run_that_has_ended_in_an_unknown_state_is_not_running():
+    assert [run.status for run in records([glue_run(JobRunState=state) for state in ("NEW", " failed")])] == [
+        None,
+        "failed",
+    ]
