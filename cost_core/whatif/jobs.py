@@ -1,0 +1,186 @@
+"""The jobs that can be simulated, each with its setup, what it was seen to do, and its best evidence."""
+
+import difflib
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from itertools import groupby
+from operator import itemgetter
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from cost_core import database
+from cost_core.errors import InputError
+from cost_core.ledger.reader import Reader, per_reader
+from cost_core.records import spark_log
+from cost_core.whatif import evidence
+from cost_core.whatif.costing import full_size_costs
+from cost_core.whatif.evidence import Curve
+from cost_core.whatif.job_names import jobs_of
+from cost_core.whatif.runtime.workload import Workload
+from cost_core.whatif.setups import DEFAULT_GLUE_VERSION, Setup, machine, why_no_auto_scaling
+
+_SCALED_BELOW = 0.9  # a standard run that is billed for less of its size than this must have scaled
+_ON_GLUE = Setup("spark", "G.1X", 2, DEFAULT_GLUE_VERSION)
+
+
+class Cohort(msgspec.Struct, frozen=True, gc=False):
+    """A job's runs on one setup. The times are of its latest 50 successful runs, and None when it has none."""
+
+    setup: Setup
+    runs: int
+    successes: int
+    seconds: float | None  # the median
+    low_seconds: float | None
+    high_seconds: float | None
+    input_bytes: float | None
+    held_share: float  # of the full size's DPU-seconds, as billed; below 1 with auto scaling or Flex
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    name: str
+    setup: Setup  # of its latest run
+    service: str = "glue"
+    account: str | None = None
+    region: str | None = None
+    cohorts: Sequence[Cohort] = ()  # the latest last; none for an event log with no run, or a typed workload
+    monthly_runs: int = 0  # in the last 30 days of the data
+    curves: Sequence[Callable[[], Curve | None]] = field(default=(), repr=False)  # the best first
+
+    @cached_property
+    def curve(self) -> Curve | None:
+        """A log is read only when this is first asked for."""
+        return next(filter(None, (make() for make in self.curves)), None)
+
+    @cached_property
+    def successes(self) -> int:
+        return sum(cohort.successes for cohort in self.cohorts)
+
+    @property
+    def evidence(self) -> str:
+        return self.curve.name if self.curve else evidence.HISTORY if self.successes else evidence.NONE
+
+    @property
+    def held_share(self) -> float:
+        return self.cohorts[-1].held_share if self.cohorts else 1
+
+    @property
+    def evidence_detail(self) -> str:
+        sizes = len({(cohort.setup.worker_type, cohort.setup.workers) for cohort in self.cohorts if cohort.successes})
+        history = f"{self.successes:,} successful run{'s' * (self.successes != 1)} at {sizes} size{'s' * (sizes != 1)}"
+        return {
+            evidence.EVENT_LOG: "A replayed event log" + f", and {history}" * bool(sizes),
+            evidence.METRICS: f"Glue's metrics of one run, and {history}",
+            evidence.HISTORY: history,
+            evidence.WORKLOAD: "A typed-in workload",
+            evidence.NONE: "No successful run",
+        }[self.evidence]
+
+
+def typed_job(workload: Workload, setup: Setup = _ON_GLUE, region: str | None = None) -> Job:
+    if not workload.predict(1).seconds:
+        raise InputError("The workload is empty. Give it serial or parallel minutes, or files and their latency.")
+    service = "emr" if setup.kind == "cluster" else "glue"
+    return Job("workload", setup, service, region=region, curves=[partial(evidence.WorkloadCurve, workload)])
+
+
+def find_jobs(reader: Reader, names: Sequence[str]) -> list[Job]:
+    """The jobs with these names, in any letter case. A run's full name finds its job."""
+    keys = jobs_of([*names])["job_key"].to_pylist()
+    found = load_jobs(reader, tuple(sorted(set(keys))))
+    known = set(jobs_of([job.name for job in found])["job_key"].to_pylist())
+    for name, key in zip(names, keys, strict=True):
+        if key not in known:
+            raise InputError(_why_missing(reader, name, key))
+    return found
+
+
+@per_reader
+def load_jobs(reader: Reader, names: tuple[str, ...] | None = None) -> list[Job]:
+    """Every job that can be simulated, by name; or those with these names, in small letters."""
+    cursor, chosen = job_cursor(reader, names), {"names": names and list(names)}
+    cohorts = cursor.sql(database.read_sql(__file__, "cohorts.sql")).to_arrow_table()
+    cursor.register("sized_jobs", cohorts.select(["job_no"]))
+    cursor.register("log_names", jobs_of(reader.arrow("SELECT DISTINCT app_name FROM event_logs")["app_name"]))
+    curves: dict[int, list[Callable[[], Curve | None]]] = defaultdict(list)
+    lone_logs: dict[str, list[database.Row]] = defaultdict(list)
+    logs: dict[int, list[database.Row]] = defaultdict(list)
+    for row in database.rows(cursor, database.read_sql(__file__, "job_logs.sql"), chosen):
+        (lone_logs[row["name"]] if row["job_no"] is None else logs[row["job_no"]]).append(row)
+    for row in database.rows(cursor, database.read_sql(__file__, "job_metrics.sql")):
+        curves[row["job_no"]].append(partial(evidence.metrics_curve, row, _size_of(row)))
+    jobs = []
+    for job_no, grouped in groupby(_cohort_rows(reader, cohorts), itemgetter("job_no")):
+        rows = list(grouped)
+        own, last = [row["cohort"] for row in rows], rows[-1]
+        replays = [partial(_log_curve, reader, row, own[-1].setup) for row in logs[job_no]]
+        place = (last["service"], last["account"], last["region"])
+        monthly_runs = sum(row["recent_runs"] for row in rows)
+        jobs.append(Job(last["job"], own[-1].setup, *place, own, monthly_runs, [*replays, *curves[job_no]]))
+    return [*jobs, *filter(None, (_lone_job(reader, name, rows) for name, rows in sorted(lone_logs.items())))]
+
+
+def job_cursor(reader: Reader, names: Sequence[str] | None) -> database.Connection:
+    """A connection that has the views of `jobs.sql`."""
+    cursor = reader.cursor()
+    database.run_script(cursor, database.read_sql(__file__, "jobs.sql"), {"names": names and list(names)})
+    return cursor
+
+
+def read_log(reader: Reader, app_id: str | None, attempt: str | None) -> spark_log.SparkLog:
+    sql = "SELECT content FROM event_logs WHERE app_id IS NOT DISTINCT FROM ? AND attempt IS NOT DISTINCT FROM ?"
+    return spark_log.decode(database.value(reader.cursor(), sql, [app_id, attempt]))
+
+
+def _cohort_rows(reader: Reader, table: pa.Table) -> list[database.Row]:
+    rows = table.to_pylist()
+    sizes = [_size_of(row) for row in rows]
+    metered = np.flatnonzero(table["dpu_seconds"].is_valid().to_numpy())
+    seconds = table["metered_seconds"].to_numpy()[metered]
+    full_hours = full_size_costs(reader.book, sizes, table["region"].to_pylist(), seconds, metered).hours
+    shares = np.ones(len(rows))
+    shares[metered] = np.nan_to_num(table["dpu_seconds"].to_numpy()[metered] / 3600 / full_hours, nan=1)
+    figures = itemgetter("runs", "successes", "seconds", "low_seconds", "high_seconds", "input_bytes")
+    for row, setup, share in zip(rows, sizes, shares.tolist(), strict=True):
+        if (row["auto_scaling"] or (share < _SCALED_BELOW and not setup.flex)) and not why_no_auto_scaling(setup):
+            setup = msgspec.structs.replace(setup, auto_scaling=True)
+        row["cohort"] = Cohort(setup, *figures(row), share)
+    return rows
+
+
+def _size_of(row: database.Row) -> Setup:
+    name = machine(row["worker_type"]).name
+    return Setup(row["kind"], name, row["workers"], row.get("glue_version"), row.get("flex", False))
+
+
+def _log_curve(reader: Reader, row: database.Row, usual: Setup) -> evidence.LogCurve | None:
+    """A log in which a Spark job failed counts only if its run is known to have succeeded."""
+    log = read_log(reader, row["app_id"], row["attempt"])
+    if row["seconds"] is not None:
+        return evidence.log_curve(log, _size_of(row), row["seconds"])
+    return None if log.failed_job_count else evidence.log_curve(log, usual, None)
+
+
+def _lone_job(reader: Reader, name: str, rows: list[database.Row]) -> Job | None:
+    """An application that is known only by its log, as a Glue job with as many task slots."""
+    for row in rows:
+        if not (log := read_log(reader, row["app_id"], row["attempt"])).failed_job_count:
+            setup = _ON_GLUE.with_vcpu(max(log.slots, 1) * log.task_cpus)
+            return Job(name, setup, curves=[partial(_log_curve, reader, row, setup)])
+    return None
+
+
+def _why_missing(reader: Reader, name: str, job: str) -> str:
+    if kinds := reader.rows("SELECT DISTINCT kind FROM runs WHERE lower(job) = $job", {"job": job}):
+        advice = "Replay its cluster, or import" if kinds[0]["kind"] == "yarn" else "For a Spark job, import"
+        return (
+            f"{name!r} is not a Glue Spark batch job or an EMR job with a cluster of its own, or its runs state no"
+            f" size. {advice} its event log."
+        )
+    known = [row["job"] for row in reader.rows("SELECT DISTINCT job FROM workloads WHERE job NOT NULL")]
+    nearest = difflib.get_close_matches(name, known, 1)
+    return f"There is no job {name!r}. " + (f"Did you mean {nearest[0]!r}?" if nearest else "Import its runs first.")

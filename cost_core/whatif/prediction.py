@@ -1,0 +1,132 @@
+"""A job's runtime on any setup, from its best evidence, held to what its runs were seen to take."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cost_core.whatif.evidence import Curve
+from cost_core.whatif.jobs import Cohort, Job
+from cost_core.whatif.runtime import history
+from cost_core.whatif.setups import Setup, machine
+
+Ask = tuple[Job, Setup, float]  # the last is the growth of the data
+
+_SAME_INPUT = 1.1
+# How much faster and slower a run may be. Those for another machine at equal vCPUs follow public EMR runs.
+_OTHER_MACHINE, _LESS_MEMORY, _MORE_MEMORY = (1.3, 1.3), (1.3, 1.8), (1.8, 1.3)
+FLEX_SLOWDOWN = 1.5  # assumed, as are the next two
+_NO_SPARK = (3.0, 2.0)
+_GROWTH_DOUBT = 0.2  # for each unit of log growth
+_OBSERVED_WITHIN = 0.002
+
+
+@dataclass(frozen=True)
+class _Series:
+    """A job's successful runs on one worker type, with an entry for each size, smallest first."""
+
+    cohorts: list[Cohort]
+    sizes: list[float]  # in vCPUs for today's input: a run on half the data stands for one of twice the size
+
+
+def predict(asks: Sequence[Ask]) -> np.ndarray:
+    """Rows of seconds, low and high, with a column for each ask. NaN where a job has no evidence."""
+    series: dict[tuple[Job, str], list[int]] = {}
+    for position, (job, setup, _) in enumerate(asks):
+        series.setdefault((job, setup.worker_type), []).append(position)
+    seen = [_series(job, worker_type) for job, worker_type in series]
+    sizes = np.array([setup.vcpu / growth for _, setup, growth in asks])
+    predicted = _from_history(seen, list(series.values()), sizes)
+    doubts = np.zeros((2, len(asks)))
+    for (job, worker_type), positions, runs in zip(series, series.values(), seen, strict=True):
+        if job.curve:
+            growths = np.array([asks[position][2] for position in positions])
+            predicted[:, positions] = _from_curve(job.curve, runs, sizes[positions], growths, predicted[:, positions])
+        source = runs.cohorts[0].setup.worker_type if runs.cohorts else worker_type
+        if source != worker_type:
+            doubts[:, positions] = np.log(_machine_doubt(source, worker_type))[:, None]
+    return _widened(predicted, doubts, asks).round(6)
+
+
+def _series(job: Job, worker_type: str) -> _Series:
+    """The runs on this worker type, else on the type most like it. At one size, the latest setup counts."""
+    by_type: dict[str, dict[int, Cohort]] = {}
+    for cohort in job.cohorts:
+        if cohort.successes:
+            by_type.setdefault(cohort.setup.worker_type, {})[cohort.setup.workers] = cohort
+    if not by_type:
+        return _Series([], [])
+    if worker_type not in by_type:
+        worker_type = max(by_type, key=lambda name: (-math.prod(_machine_doubt(name, worker_type)), len(by_type[name])))
+    today = next(cohort.input_bytes for cohort in reversed(job.cohorts) if cohort.successes)
+    sized = {cohort.setup.vcpu * _input_ratio(today, cohort): cohort for cohort in by_type[worker_type].values()}
+    return _Series([sized[size] for size in sorted(sized)], sorted(sized))
+
+
+def _input_ratio(today: float | None, cohort: Cohort) -> float:
+    ratio = today / cohort.input_bytes if today and cohort.input_bytes else 1
+    return 1 if 1 / _SAME_INPUT < ratio < _SAME_INPUT else ratio
+
+
+def _from_history(seen: list[_Series], positions: list[list[int]], sizes: np.ndarray) -> np.ndarray:
+    predicted = np.full((3, len(sizes)), np.nan)
+    for width in {len(each) for each in positions}:
+        chosen = [number for number, each in enumerate(positions) if len(each) == width]
+        summaries = [
+            (row, size, cohort.successes, cohort.seconds, cohort.low_seconds, cohort.high_seconds)
+            for row, number in enumerate(chosen)
+            for size, cohort in zip(seen[number].sizes, seen[number].cohorts, strict=True)
+        ]
+        if summaries:
+            grid = np.array([positions[number] for number in chosen])
+            predicted[:, grid] = history.predict_many(history.SizeSummaries(*np.array(summaries).T), sizes[grid])
+    return predicted
+
+
+def _from_curve(
+    curve: Curve, runs: _Series, sizes: np.ndarray, growths: np.ndarray, by_history: np.ndarray
+) -> np.ndarray:
+    """The curve's shape, bent to pass through the median at each observed size."""
+    shape = np.array([_grown(curve, size, growth) for size, growth in zip(sizes.tolist(), growths, strict=True)]).T
+    if not runs.cohorts:
+        return shape
+    x, new_x = np.log(runs.sizes), np.log(sizes)
+    seconds, low, high = np.log(
+        [(cohort.seconds, cohort.low_seconds, cohort.high_seconds) for cohort in runs.cohorts]
+    ).T
+    bends = seconds - np.log([curve.predict(size).seconds for size in runs.sizes])
+    distance = abs(new_x[:, None] - x).min(1)
+    # Where the curve had to be bent, its shape is in doubt too.
+    misfit = max(np.ptp(bends), abs(bends).min() / 2) * np.minimum(distance / math.log(2), 1)
+    spread = np.array([np.interp(new_x, x, seconds - low), np.interp(new_x, x, high - seconds)])
+    reach = np.sqrt(np.log(shape[1:] / shape[0]) ** 2 + spread**2 + misfit**2)
+    middle = shape[0] * np.exp(np.interp(new_x, x, bends))
+    bent = np.array([middle, middle / np.exp(reach[0]), middle * np.exp(reach[1])])
+    return np.where((distance < _OBSERVED_WITHIN) & (growths == 1), by_history, bent)
+
+
+def _grown(curve: Curve, size: float, growth: float) -> tuple[float, float, float]:
+    """More data runs like a smaller size, unless the tasks grow instead of multiplying."""
+    found = curve.predict(size)
+    in_step = found.seconds if growth == 1 else curve.predict(size * growth).seconds * growth
+    return found.seconds, min(found.low_seconds, in_step), max(found.high_seconds, in_step)
+
+
+def _machine_doubt(source: str, target: str) -> tuple[float, float]:
+    old, new = machine(source), machine(target)
+    if not (old.memory_gb and new.memory_gb):
+        return _MORE_MEMORY[0], _LESS_MEMORY[1]
+    ratio = (new.memory_gb / new.vcpu) / (old.memory_gb / old.vcpu)
+    return _LESS_MEMORY if ratio < 0.8 else _MORE_MEMORY if ratio > 1.25 else _OTHER_MACHINE
+
+
+def _widened(predicted: np.ndarray, doubts: np.ndarray, asks: Sequence[Ask]) -> np.ndarray:
+    """Add the doubts that no run speaks to."""
+    flex = np.array([setup.flex - job.setup.flex for job, setup, _ in asks])
+    shell = np.array([setup.kind == "python-shell" for _, setup, _ in asks])
+    growth = np.log([growth for _, _, growth in asks]) * _GROWTH_DOUBT
+    by_flex = np.array([flex < 0, flex > 0]) * math.log(FLEX_SLOWDOWN)
+    others = doubts**2 + by_flex**2 + (np.log(_NO_SPARK)[:, None] * shell) ** 2 + growth**2
+    reach = np.sqrt(np.log(predicted[1:] / predicted[0]) ** 2 + others)
+    return np.array([predicted[0], predicted[0] / np.exp(reach[0]), predicted[0] * np.exp(reach[1])])
