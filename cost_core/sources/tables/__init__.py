@@ -49,7 +49,7 @@ def read_table(path: Path, context: Context, batch: Batch) -> bool:
                 if found.is_bill and found in formats:
                     raise InputError("Two sheets hold a bill, perhaps the same one. Save each as a file of its own.")
                 formats.append(found)
-                with connect("800MB") as con:
+                with connect("600MB") as con:
                     found.read(Reading(sheet, con, context, batch, all_or_nothing=found.is_bill))
     except (duckdb.Error, pa.ArrowException, OSError, EOFError, UnicodeError, zlib.error, zipfile.BadZipFile) as error:
         cause = str(error).strip().partition("\n")[0][:200]

@@ -1,7 +1,7 @@
 """The instance table of AWS's EMR chargeback sample, which has a row for each instance and day."""
 
 from cost_core.records import Cluster, Instance, NodeGroup
-from cost_core.sources.tables.emr_sample import LOADED_TWICE
+from cost_core.sources.tables.emr_sample import LOAD_TIME, LOADED_TWICE
 from cost_core.sources.tables.fields import Field
 from cost_core.sources.tables.header import Header
 from cost_core.sources.tables.reading import Reading
@@ -10,7 +10,8 @@ _FIELDS = (
     Field("instancedatecollect", "time", required=True),
     Field("emr_instance_day_run_seconds", "number", required=True),
     *(Field(name, required=True) for name in ("emr_instance_type", "emr_ec2_instance_id")),
-    *(Field(name, "time") for name in ("emr_ec2_creation_datetime", "emr_ec2_end_datetime", "loadtime")),
+    *(Field(name, "time") for name in ("emr_ec2_creation_datetime", "emr_ec2_end_datetime")),
+    LOAD_TIME,
     *map(Field, ("emr_region", "emr_clusterid", "emr_clustername", "emr_node_type", "emr_market")),
 )
 

@@ -15,16 +15,19 @@ from cost_core.sources.tables.statuses import register_statuses
 from cost_core.tags import encode_tags, tag_key
 
 LOADED_TWICE = "rows that were loaded twice"
+LOAD_TIME = Field("loadtime", "time", checked=False)  # Excel saves a time with a fraction as 59:58.7
 _APPLICATION_FIELDS = (
     Field("app_id", required=True),
     Field("starttime", "time", required=True),
-    *(Field(name, "time") for name in ("endtime", "loadtime")),
+    Field("endtime", "time"),
+    LOAD_TIME,
     *(Field(name, "number") for name in ("runtime_seconds", "vcore_seconds", "memory_seconds")),
     *map(Field, ("app_name", "queue", "job_state", "job_status", "emr_clusterid")),
 )
 _COST_FIELDS = (
     Field("startdate", "time", required=True),
-    *(Field(name, "time") for name in ("enddate", "loadtime")),
+    Field("enddate", "time"),
+    LOAD_TIME,
     *(Field(name, "money") for name in ("net_unblendedcost", "unblendedcost")),
     *map(Field, ("service_name", "emr_unique_tag", "emr_clusterid")),
 )

@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Literal
 
 import pyarrow as pa
+from duckdb.func import FunctionNullHandling
 
 from cost_core.database import Connection, literal
 from cost_core.sources.context import Context
@@ -49,6 +50,7 @@ class Field:
     kind: Kind = "text"
     required: bool = False
     label: str | None = None  # what messages call it, if not its name
+    checked: bool = True  # else a value that cannot be read is taken as empty
 
 
 def create_typed(con: Connection, fields: Sequence[Field], context: Context, plain_decimals: bool) -> None:
@@ -111,8 +113,8 @@ def _define_readers(con: Connection, decimal: int, order: int) -> None:
     def instant(text: str | None) -> int | None:
         return values.read_time(text or "")[order]
 
-    con.create_function("read_number", number, null_handling="special")
-    con.create_function("read_time", instant, null_handling="special")
+    con.create_function("read_number", number, null_handling=FunctionNullHandling.SPECIAL)
+    con.create_function("read_time", instant, null_handling=FunctionNullHandling.SPECIAL)
 
 
 def _create_accounts(con: Connection, name: str) -> None:
@@ -134,7 +136,7 @@ def _problems(field: Field) -> Iterator[str]:
     name, label = field.name, literal(field.label or field.name)
     if field.required:
         yield f"CASE WHEN {name} IS NULL THEN {label} || ' is empty' END"
-    if field.kind in _CHECKS:
+    if field.checked and field.kind in _CHECKS:
         test, unstated, expected = _CHECKS[field.kind]
         excused = "false" if field.required else f"{unstated}({name})"
         message = f"{label} || ' ' || quoted({name}) || ' is not {expected}'"

@@ -1,7 +1,7 @@
 -- Values in the forms that programs write, which are read at DuckDB's speed. `values.py` reads all other forms.
 
 CREATE TEMP MACRO cleaned(cell) AS nullif(nfc_normalize(CASE
-    WHEN NOT regexp_matches(cell, '^[\s\pZ\x00]|[\s\pZ\x00]$') THEN cell
+    WHEN unicode(cell) BETWEEN 33 AND 126 AND unicode(right(cell, 1)) BETWEEN 33 AND 126 THEN cell
     WHEN cell LIKE ' "%"' THEN trim(replace(cell[3:-2], '""', '"'))  -- quoted after a separator and a space
     ELSE regexp_replace(cell, '^[\s\pZ\x00]+|[\s\pZ\x00]+$', '', 'g')
 END), '');

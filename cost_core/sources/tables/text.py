@@ -52,13 +52,14 @@ class TextSheet(StreamedSheet):
         yield batch_of([(number, cells) for number, text in uneven if (cells := self._mend(number, text))], positions)
 
     def _blocks(self, positions: Sequence[int], uneven: list[tuple[int, str]]) -> Iterator[pa.RecordBatch]:
+        uneven_bytes = 0
+
         def set_aside(row: pyarrow.csv.InvalidRow) -> str:
             nonlocal uneven_bytes
             uneven.append((row.number, row.text))
             uneven_bytes += len(row.text)
             return "skip" if len(uneven) <= MAX_RAGGED_ROWS and uneven_bytes <= _MAX_RAGGED_BYTES else "error"
 
-        uneven_bytes = 0
         wanted = [f"c{position}" for position in positions]
         read = pyarrow.csv.ReadOptions(
             use_threads=False,  # rows are numbered only on one thread

@@ -27,8 +27,8 @@ class WorkbookSheet(StreamedSheet):
     header_line: int
 
     def batches(self, positions: Sequence[int]) -> Iterator[pa.RecordBatch]:
-        rows = islice(enumerate(self.cells.iter_rows(), 1), self.header_line, None)
-        while chunk := [(line, [_text(cell) for cell in row]) for line, row in islice(rows, 10_000)]:
+        rows = islice(_rows(self.cells), self.header_line, None)
+        while chunk := list(islice(rows, 10_000)):
             yield batch_of(chunk, positions)
 
     def place(self, line: int) -> str:
@@ -54,10 +54,20 @@ def workbook_sheets(path: Path, recognises: Recogniser, notes: list[str]) -> Ite
 
 
 def _table_in(cells: CalamineSheet, recognises: Recogniser) -> WorkbookSheet | None:
-    for line, row in enumerate(islice(cells.iter_rows(), SEARCHED_ROWS), 1):
-        if recognises(header := Header(map(_text, row))):
+    for line, row in islice(_rows(cells), SEARCHED_ROWS):
+        if recognises(header := Header(row)):
             return WorkbookSheet(header, False, cells, line)
     return None
+
+
+def _rows(cells: CalamineSheet) -> Iterator[tuple[int, list[str]]]:
+    try:
+        for line, row in enumerate(cells.iter_rows(), 1):
+            yield line, [_text(cell) for cell in row]
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":  # calamine's, which cannot be imported and is no `Exception`
+            raise
+        raise InputError(f"Sheet {cells.name} has a cell that cannot be read ({error}). Save it as CSV.") from None
 
 
 def _text(cell: object) -> str:

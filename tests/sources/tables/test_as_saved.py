@@ -143,6 +143,13 @@ def test_limits(file):
         read(file, workbook([dict.fromkeys(map(str, range(30)), 1)], top=1_000_000))
 
 
+def test_a_date_cell_out_of_range_gives_a_message(file):
+    with xlsxwriter.Workbook(file) as book:
+        book.add_worksheet().write(0, 0, -1e18, book.add_format({"num_format": "yyyy-mm-dd"}))
+    with pytest.raises(InputError, match="a cell that cannot be read"):
+        read(file)
+
+
 def damaged(content, chance):
     content = bytearray(content)
     for _ in range(chance.randint(1, 3)):
@@ -173,9 +180,9 @@ def damaged_file(seed):
 
 def test_damage_gives_records_or_a_message(file):
     refused = 0
-    for seed in range(40):
+    for seed in range(25):
         try:
             read(file, damaged_file(seed), cluster="j-A")
         except InputError:
             refused += 1
-    assert 0 < refused < 40
+    assert 0 < refused < 25

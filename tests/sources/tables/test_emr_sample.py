@@ -34,6 +34,11 @@ def test_the_latest_load_of_a_day_wins(file):
     assert found.batch.skipped.total() == 3
 
 
+def test_a_load_time_that_excel_spoiled_does_no_harm(file):
+    found = read(file, as_csv(CLUSTER_COST | {"loadtime": "59:58.7"}))
+    assert found.pick("bill_lines", "cost_micros") == [(1_080_500_000,)]
+
+
 def test_two_costs_from_one_load_are_refused(file):
     with pytest.raises(InputError, match="line 3: line 2 has another cost"):
         read(file, as_csv(CLUSTER_COST, CLUSTER_COST | {"net_unblendedcost": "90"}))
