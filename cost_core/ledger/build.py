@@ -3,15 +3,18 @@
 import hashlib
 from collections.abc import Callable, Iterator
 from datetime import date
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby
 from pathlib import Path
+
+import msgspec
 
 from cost_core import database
 from cost_core.errors import LedgerError
 from cost_core.pricing import catalog
 from cost_core.pricing.book import PriceBook
 from cost_core.settings import Settings
+from cost_core.settings.ledger import Pricing
 from cost_core.store import latest
 from cost_core.tags import tag_key
 
@@ -74,7 +77,12 @@ def _method() -> str:
 
 def price_book(con: database.Connection, settings: Settings) -> PriceBook:
     imported = "SELECT region, meter, from_day, usd::DECIMAL(24, 12) FROM store.prices ORDER BY file_id, usd"
-    return PriceBook(settings.pricing, con.execute(imported).fetchall())
+    return _book(msgspec.json.encode(settings.pricing), tuple(con.execute(imported).fetchall()))
+
+
+@lru_cache(maxsize=2)
+def _book(pricing: bytes, imported: tuple[catalog.ListPrice, ...]) -> PriceBook:
+    return PriceBook(msgspec.json.decode(pricing, type=Pricing), imported)
 
 
 def update(

@@ -42,7 +42,7 @@ WHERE identity_of(staged) IN (SELECT identity FROM seen_again);
 
 -- The collector reads recent runs again on every pass. A sighting that says nothing new is not worth keeping.
 DELETE FROM sightings
-WHERE $collected AND (run_no, status) IN (SELECT run_no, status FROM known_runs WHERE status <> 'running')
+WHERE $collected AND status <> 'running'
     AND rowid IN (
         SELECT sighting FROM (
             SELECT rowid AS sighting, hash(*COLUMNS(* EXCLUDE (file_id, observed_ms))) AS content FROM sightings

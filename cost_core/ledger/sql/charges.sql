@@ -20,80 +20,92 @@ SELECT
 FROM metered_pools
 UNION ALL BY NAME
 SELECT
-    * EXCLUDE (label, place, watched, explained_micros, counts_runs), 'emr' AS service, 'cluster' AS meter, 'cluster' AS kind,
+    * EXCLUDE (label, place, site, watched, explained_micros, counts_runs), 'emr' AS service, 'cluster' AS meter, 'cluster' AS kind,
     coalesce(label, cluster) AS label, explained_micros - used_micros AS idle_micros,
     explained_micros - used_micros_vcore AS idle_micros_vcore
 FROM cluster_pools;
 
-CREATE OR REPLACE TEMP TABLE batch_charges AS
-WITH claims AS (
-    SELECT * EXCLUDE (takes_all, meter), weight AS weight_vcore, quantity AS quantity_vcore FROM metered_claims
+-- One row for each pool's idle money and one for its unmatched money. They belong to its resource, under its name.
+CREATE OR REPLACE TEMP TABLE rests AS
+WITH parts AS (
+    SELECT * REPLACE ('idle' AS kind, 0 AS used_micros, 0 AS unmatched_micros), coalesce(held > 0, false) AS mirror,
+        unpriced AND held IS NULL AS unknown
+    FROM batch_pools WHERE idle_micros <> 0 OR idle_micros_vcore <> 0
+    UNION ALL
+    SELECT * REPLACE (0 * unmatched_micros AS used_micros, 0 * unmatched_micros AS idle_micros,
+        0 * unmatched_micros AS idle_micros_vcore), false, unpriced
+    FROM batch_pools WHERE unmatched_micros <> 0 OR (unmatched_micros IS NULL AND unpriced AND weight IS NULL)
+)
+SELECT
+    pool_no, day, billed, service, kind, account, region, cluster, resource, label, tags, assumed, mirror, 0 AS runs,
+    unknown::INTEGER AS unknown, used_micros, used_micros AS used_micros_vcore, idle_micros, idle_micros_vcore, unmatched_micros,
+    hash(service, kind, account, region, cluster, resource, label, tags) AS fingerprint
+FROM parts;
+
+CREATE OR REPLACE TEMP TABLE claims AS
+SELECT
+    pool_no, run_no, runs, status, assumed, quantity, quantity_vcore, rate_usd, weight, weight_vcore, profile, site,
+    sum(weight) OVER pool AS upto, sum(weight_vcore) OVER pool AS upto_vcore
+FROM (
+    SELECT * EXCLUDE (takes_all, place, turn), weight AS weight_vcore, quantity AS quantity_vcore,
+        -- Clusters' fees come first, as `cluster_pools.sql` expects.
+        if(place IS NULL, greatest(1, hash(turn, quantity)), 0) AS turn
+    FROM metered_claims
     UNION ALL BY NAME
     SELECT
-        pool_no, day, billed, run_no, started_ms, run_id, if(counts_runs, runs, 0) AS runs, status, 'emr' AS service, kind,
-        pool.account, price_region(pool.region) AS region, pool.cluster, resource, job, queue, "user", workflow,
-        run.tags AS own_tags, pool.tags AS parent_tags, assumed,
+        pool_no, run_no, turn, if(counts_runs, runs, 0) AS runs, status, profile, site, assumed,
         weight_in(pool.weight, memory, vcore, own_weight) AS weight,
         weight_in(pool.weight_vcore, memory, vcore, own_weight) AS weight_vcore,
-        weight_in(pool.weight, memory, vcore, hours) AS quantity, weight_in(pool.weight_vcore, memory, vcore, hours) AS quantity_vcore,
+        weight_in(pool.weight, memory, vcore, hours) AS quantity,
+        weight_in(pool.weight_vcore, memory, vcore, hours) AS quantity_vcore,
         (ec2_nanos + fee_nanos) / 1e9 / nullif(hours, 0) AS rate_usd
-    FROM cluster_usage AS run JOIN cluster_pools AS pool USING (day, place)
-),
-running AS (
-    SELECT *, sum(weight) OVER pool AS upto, sum(weight_vcore) OVER pool AS upto_vcore
-    FROM claims
-    WINDOW pool AS (PARTITION BY pool_no ORDER BY place NULLS LAST, started_ms, run_id, job, quantity ROWS UNBOUNDED PRECEDING)
-),
-of_runs AS (
-    SELECT
-        claim.* EXCLUDE (place, started_ms, run_id, weight, weight_vcore, upto, upto_vcore), false AS mirror,
-        if(claim.weight = 0, 0, share_of(used_micros, claim.weight, upto, held)) AS used_micros,
-        if(claim.weight = 0, 0, share_of(idle_micros, claim.weight, upto, held)) AS idle_micros,
-        if(claim.weight_vcore = 0, 0, share_of(used_micros_vcore, claim.weight_vcore, upto_vcore, held_vcore))
-            AS used_micros_vcore,
-        if(claim.weight_vcore = 0, 0, share_of(idle_micros_vcore, claim.weight_vcore, upto_vcore, held_vcore))
-            AS idle_micros_vcore,
-        if(claim.weight = 0, 0, 0 * claim.weight * cost_micros)::BIGINT AS unmatched_micros,
-        (claim.weight IS NULL OR (claim.weight > 0 AND cost_micros IS NULL) OR unpriced)::INTEGER AS unknown
-    FROM running AS claim JOIN batch_pools AS pool USING (pool_no)
-    WHERE place IS NULL
-),
--- Money with no run belongs to the pool's own resource, under its name.
-rests AS (
-    SELECT pool_no, day, billed, service, account, region, cluster, resource, job_of(label) AS job, tags AS own_tags, assumed, kind,
-        0 AS runs, held, idle_micros, idle_micros_vcore, unmatched_micros, unpriced
-    FROM batch_pools
-    WHERE idle_micros <> 0 OR idle_micros_vcore <> 0 OR unmatched_micros <> 0 OR (unpriced AND weight IS NULL)
+    FROM cluster_usage JOIN cluster_pools AS pool USING (day, place)
 )
-SELECT *, hash(service, kind, account, region, cluster, resource, job, queue, "user", workflow, own_tags, parent_tags)
-    AS fingerprint
-FROM (
-    SELECT * FROM of_runs
+WINDOW pool AS (PARTITION BY pool_no ORDER BY turn ROWS UNBOUNDED PRECEDING)
+QUALIFY run_no IS NOT NULL;
+
+-- One row for each pair of a run's profile and a site (where it ran, with the tags of that day), and for each rest.
+CREATE OR REPLACE TEMP TABLE batch_workloads AS
+WITH sites AS (
+    SELECT DISTINCT ON (site)
+        site, service, site_account AS account, site_region AS region, resource, site_tags, billed_run_tags, streaming,
+        if(service = 'glue', NULL, name_in(resource)) AS cluster
+    FROM pooled_cells WHERE place IS NULL
     UNION ALL BY NAME
-    SELECT * EXCLUDE (held, unpriced) REPLACE ('idle' AS kind, 0 AS unmatched_micros), coalesce(held > 0, false) AS mirror,
-        0 AS used_micros, 0 AS used_micros_vcore, (unpriced AND held IS NULL)::INTEGER AS unknown
-    FROM rests WHERE idle_micros <> 0 OR idle_micros_vcore <> 0
-    UNION ALL BY NAME
-    SELECT * EXCLUDE (held, unpriced) REPLACE (0 * unmatched_micros AS idle_micros, 0 * unmatched_micros AS idle_micros_vcore),
-        false AS mirror, 0 * unmatched_micros AS used_micros, 0 * unmatched_micros AS used_micros_vcore, unpriced::INTEGER AS unknown
-    FROM rests WHERE coalesce(unmatched_micros, 1) <> 0
-);
+    SELECT DISTINCT ON (site) site, 'emr' AS service, account, price_region(region) AS region, resource, tags AS site_tags, cluster
+    FROM cluster_pools
+)
+SELECT
+    hash(profile, site, workflow) AS fingerprint, profile, site, service,
+    if(streaming AND kind = 'spark', 'streaming', kind) AS kind, account, region, cluster, resource, job, queue, "user", workflow,
+    if(service = 'glue', tags_over(site_tags, tags), tags_over(tags, billed_run_tags)) AS own_tags,
+    if(service = 'glue', NULL, site_tags) AS parent_tags
+FROM (SELECT DISTINCT profile, site FROM claims) JOIN profiles USING (profile) JOIN sites USING (site)
+UNION ALL BY NAME
+SELECT fingerprint, service, kind, account, region, cluster, resource, job_of(label) AS job, tags AS own_tags
+FROM (SELECT DISTINCT ON (fingerprint) * FROM rests);
 
 INSERT INTO store.workloads BY NAME
 SELECT
-    * REPLACE (tag_map(own_tags) AS own_tags, tag_map(parent_tags) AS parent_tags),
+    * EXCLUDE (profile, site) REPLACE (tag_map(own_tags) AS own_tags, tag_map(parent_tags) AS parent_tags),
     (SELECT coalesce(max(workload_id), 0) FROM store.workloads) + row_number() OVER (ORDER BY service, cluster, job) AS workload_id
-FROM (
-    SELECT DISTINCT fingerprint, service, kind, account, region, cluster, resource, job, queue, "user", workflow, own_tags,
-        parent_tags
-    FROM batch_charges WHERE fingerprint NOT IN (SELECT fingerprint FROM store.workloads)
-);
+FROM batch_workloads ANTI JOIN store.workloads USING (fingerprint);
 
 INSERT INTO store.charges BY NAME
+WITH numbered AS (SELECT profile, site, fingerprint, workload_id FROM batch_workloads JOIN store.workloads USING (fingerprint))
 SELECT
-    day, workload_id, pool_id_of(day, pool_no) AS pool_id, run_no, status, billed, runs, unknown, mirror, quantity,
-    quantity_vcore, rate_usd, assumed, used_micros, idle_micros, used_micros_vcore, idle_micros_vcore, unmatched_micros
-FROM batch_charges JOIN (SELECT fingerprint, workload_id FROM store.workloads) USING (fingerprint)
+    day, workload_id, pool_id_of(day, pool_no) AS pool_id, run_no, status, billed, runs, false AS mirror, quantity,
+    quantity_vcore, rate_usd, claim.assumed,
+    if(claim.weight = 0, 0, share_of(used_micros, claim.weight, upto, held)) AS used_micros,
+    if(claim.weight = 0, 0, share_of(idle_micros, claim.weight, upto, held)) AS idle_micros,
+    if(claim.weight_vcore = 0, 0, share_of(used_micros_vcore, claim.weight_vcore, upto_vcore, held_vcore)) AS used_micros_vcore,
+    if(claim.weight_vcore = 0, 0, share_of(idle_micros_vcore, claim.weight_vcore, upto_vcore, held_vcore)) AS idle_micros_vcore,
+    if(claim.weight = 0 OR (claim.weight > 0 AND cost_micros IS NOT NULL), 0, NULL) AS unmatched_micros,
+    (claim.weight IS NULL OR (claim.weight > 0 AND cost_micros IS NULL) OR unpriced)::INTEGER AS unknown
+FROM claims AS claim JOIN batch_pools USING (pool_no) JOIN numbered USING (profile, site)
+UNION ALL BY NAME
+SELECT day, workload_id, pool_id_of(day, pool_no) AS pool_id, billed, runs, mirror, assumed, unknown, COLUMNS('_micros')
+FROM rests JOIN numbered USING (fingerprint)
 ORDER BY day, workload_id;
 
 INSERT INTO store.pools BY NAME
@@ -104,8 +116,11 @@ FROM batch_pools ORDER BY pool_id;
 -- runs it paid for, and a tag's EC2 and EBS count as far as they found a cluster.
 INSERT INTO store.bill_days
 WITH moved AS (
-    SELECT charge.day, charge.service, sum(charge.used_micros) AS micros
-    FROM batch_charges AS charge JOIN (FROM bill_pools WHERE service IS NULL) AS pool USING (pool_no) GROUP BY ALL
+    SELECT day, workload.service, sum(used_micros) AS micros
+    FROM store.charges JOIN store.workloads AS workload USING (workload_id)
+    WHERE day BETWEEN $first_day AND $last_day
+        AND pool_id IN (SELECT pool_id_of(day, pool_no) FROM bill_pools WHERE service IS NULL)
+    GROUP BY ALL
 )
 SELECT day, service, sum(usage), sum(excluded) FROM (
     SELECT day, coalesce(service, 'emr') AS service, cost_micros AS usage, 0 AS excluded FROM lines

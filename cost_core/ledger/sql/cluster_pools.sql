@@ -9,7 +9,7 @@ claims AS (
     FROM tag_claims AS claim
     LEFT JOIN named USING (day, place, product)
     LEFT JOIN metered_pools AS pool USING (pool_no)
-    WHERE (claim.day, place) NOT IN (SELECT day, place FROM named WHERE product = 'cluster')
+    WHERE hash(claim.day, place) NOT IN (SELECT hash(day, place) FROM named WHERE product = 'cluster')
 ),
 -- A tag's line, less what the bill says of single clusters, goes to the others: by estimate, else evenly.
 weighed AS (
@@ -19,7 +19,7 @@ weighed AS (
     FROM claims WINDOW line AS (PARTITION BY line_no)
 ),
 fees AS (
-    SELECT claim.day, place, detail, weight, used_micros, held,
+    SELECT day, place, detail, weight, used_micros, held,
         sum(weight) OVER (PARTITION BY pool_no ORDER BY place) AS upto
     FROM metered_claims AS claim JOIN metered_pools USING (pool_no) WHERE place IS NOT NULL
 )
@@ -43,9 +43,9 @@ WITH billed AS (
 ),
 estimated AS (
     SELECT day, place, ec2_micros, ebs_micros, unpriced, assumed,
-        if((day, place) IN (SELECT day, place FROM pooled_cells WHERE billed AND place IS NOT NULL), NULL, fee_micros) AS fee_micros
+        if(hash(day, place) IN (SELECT hash(day, place) FROM pooled_cells WHERE billed AND place IS NOT NULL), NULL, fee_micros) AS fee_micros
     FROM tagged_places
-    WHERE observed AND (day, place) NOT IN (SELECT day, place FROM billed WHERE found_by <> 'fee')
+    WHERE observed AND hash(day, place) NOT IN (SELECT hash(day, place) FROM billed WHERE found_by <> 'fee')
 ),
 funded AS (
     SELECT *, true AS billed, false AS unpriced FROM billed
@@ -56,9 +56,9 @@ funded AS (
 apps AS (
     SELECT
         day, place,
-        CASE WHEN NOT bool_or(kind = 'yarn') THEN 'cost'
+        CASE WHEN NOT bool_or(on_yarn) THEN 'cost'
             WHEN count(*) FILTER (memory > 0) >= count(*) FILTER (vcore > 0) THEN 'memory' ELSE 'vcore' END AS weight,
-        CASE WHEN NOT bool_or(kind = 'yarn') THEN 'cost'
+        CASE WHEN NOT bool_or(on_yarn) THEN 'cost'
             WHEN count(*) FILTER (vcore > 0) >= count(*) FILTER (memory > 0) THEN 'vcore' ELSE 'memory' END AS weight_vcore,
         sum(memory) AS memory, sum(vcore) AS vcore, sum(own_weight) AS own
     FROM cluster_usage GROUP BY day, place
@@ -85,5 +85,6 @@ SELECT
     (SELECT coalesce(max(pool_no), 0) FROM metered_pools) + row_number() OVER () AS pool_no,
     round(explained_micros * if(held > 0, least(1, held / capacity), 0))::BIGINT AS used_micros,
     round(explained_micros * if(held_vcore > 0, least(1, held_vcore / capacity_vcore), 0))::BIGINT AS used_micros_vcore,
-    cost_micros - explained_micros AS unmatched_micros
+    cost_micros - explained_micros AS unmatched_micros,
+    hash(account, region, resource, tags) AS site
 FROM held;

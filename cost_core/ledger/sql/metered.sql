@@ -55,16 +55,17 @@ JOIN tag_matches('tagged_places', 'tag_lines') ON line_tags = line.tags
 JOIN tagged_places AS place ON place.day = line.day AND place.tags = holder_tags
 WHERE fits(line.account, place.account) AND fits(line.region, place.region)
     -- A fee that is named elsewhere on the bill is not in this line.
-    AND NOT (line.product = 'emr' AND (line.day, place) IN (SELECT day, place FROM cluster_lines WHERE product IN ('emr', 'cluster')))
+    AND NOT (line.product = 'emr' AND hash(line.day, place) IN (SELECT hash(day, place) FROM cluster_lines WHERE product IN ('emr', 'cluster')))
 QUALIFY (rank, -score) = min((rank, -score)) OVER (PARTITION BY line.day, place, product);
 
 -- A cluster whose own fee is on the bill takes no part of a line for all of EMR.
-CREATE OR REPLACE TEMP TABLE open_cells AS
+CREATE OR REPLACE TEMP VIEW open_cells AS
 SELECT * FROM cells
-WHERE day IN (SELECT day FROM bill_pools) AND (place IS NULL OR (fee_micros IS NOT NULL AND (day, place) NOT IN (
+ANTI JOIN (
     SELECT day, place FROM cluster_lines WHERE product IN ('emr', 'cluster')
     UNION SELECT day, place FROM tag_claims WHERE product = 'emr'
-)));
+) USING (day, place)
+WHERE day IN (SELECT day FROM bill_pools) AND (place IS NULL OR fee_micros IS NOT NULL);
 
 CREATE OR REPLACE TEMP TABLE wide_pools AS SELECT * FROM bill_pools WHERE resource IS NULL;
 
@@ -112,14 +113,15 @@ SELECT
     cell.cell, cell.day, cell.service, cell.place, cell.resource, cell.meter, cell.fee_micros, streaming, auto_scaling,
     covered.cell IS NOT NULL AS billed, pool.pool_no, pool.run_id IS NOT NULL AS takes_all, cell.account AS own_account,
     coalesce(pool.pool_no, (SELECT count(*) FROM bill_pools) + 1 + cell.rowid) AS any_pool_no,
-    coalesce(cell.account, pool.account) AS account, coalesce(cell.region, pool.region) AS region,
+    coalesce(cell.account, pool.account) AS site_account, price_region(coalesce(cell.region, pool.region)) AS site_region,
     CASE
         WHEN covered.cell IS NOT NULL AND pool.pool_no IS NULL THEN if(free, 0, NULL)
         ELSE coalesce(greatest(pool.cost_micros, 0) / 1e6 / pool.quantity, cell.rate_usd)
     END AS rate_usd,
     if(pool.quantity IS NULL AND pool.run_id IS NULL, cell.assumed, NULL) AS assumed,
-    tags_over(resource_tags, if(pool.run_id IS NULL, pool.tags, NULL)) AS resource_tags,
-    if(pool.run_id IS NULL, NULL, pool.tags) AS billed_run_tags, several_accounts
+    tags_over(resource_tags, if(pool.run_id IS NULL, pool.tags, NULL)) AS site_tags,
+    if(pool.run_id IS NULL, NULL, pool.tags) AS billed_run_tags, several_accounts,
+    hash(cell.service, site_account, site_region, cell.resource, site_tags, billed_run_tags, streaming) AS site
 FROM cells AS cell
 LEFT JOIN covered_cells AS covered USING (cell)
 LEFT JOIN bill_pools AS pool USING (pool_no)
@@ -128,11 +130,7 @@ WHERE cell.meter IS DISTINCT FROM 'pod' OR pool.pool_no IS NOT NULL;
 -- One row for each claim on a pool, weighed in billionths of a dollar. A line that names a run is wholly that run's.
 CREATE OR REPLACE TEMP TABLE metered_claims AS
 SELECT
-    any_pool_no AS pool_no, cell.day, billed, takes_all, run_no, started_ms, run_id, runs, status, cell.service,
-    if(streaming AND kind = 'spark', 'streaming', kind) AS kind, cell.account, price_region(cell.region) AS region, cluster,
-    cell.resource, cell.meter, job, queue, "user", workflow, NULL::VARCHAR AS place,
-    if(cell.service = 'glue', tags_over(resource_tags, tags), tags_over(tags, billed_run_tags)) AS own_tags,
-    if(cell.service = 'glue', NULL, resource_tags) AS parent_tags, quantity, rate_usd,
+    any_pool_no AS pool_no, takes_all, run_no, turn, runs, status, profile, site, NULL::VARCHAR AS place, quantity, rate_usd,
     CASE WHEN takes_all THEN greatest(1, round(quantity * 1e9)) WHEN quantity = 0 THEN 0 ELSE round(quantity * rate_usd * 1e9) END
         AS weight,
     coalesce(cell.assumed, if(billed, NULL, usage_assumed),
@@ -140,16 +138,18 @@ SELECT
         AS assumed
 FROM metered_usage JOIN pooled_cells AS cell USING (cell)
 UNION ALL BY NAME
-SELECT pool_no, day, billed, takes_all, service, place, place AS run_id, fee_micros * 1000::DOUBLE AS weight
+SELECT pool_no, takes_all, place, fee_micros * 1000::DOUBLE AS weight
 FROM pooled_cells WHERE place IS NOT NULL AND pool_no IS NOT NULL;
 
 -- One row for each pool. Runs are scaled down only if they exceed the bill. What is left of it is idle on an
 -- application with pre-initialized capacity, goes on to the clusters that its tag finds, or else is unmatched.
 CREATE OR REPLACE TEMP TABLE metered_pools AS
 WITH claimed AS (
-    SELECT pool_no, any_value(day) AS day, bool_or(billed) AS billed, bool_or(takes_all) AS takes_all, sum(weight) AS held,
-        max(service) AS service, max(resource) AS resource, max(meter) AS meter
-    FROM metered_claims GROUP BY ALL
+    SELECT pool_no, takes_all, held, day, billed, service, resource, meter
+    FROM (SELECT pool_no, bool_or(takes_all) AS takes_all, sum(weight) AS held FROM metered_claims GROUP BY ALL)
+    LEFT JOIN (
+        SELECT any_pool_no AS pool_no, day, billed, service, resource, meter FROM pooled_cells AS cell WHERE cell.pool_no IS NULL
+    ) USING (pool_no)
 ),
 summed AS (
     SELECT
@@ -159,7 +159,7 @@ summed AS (
         if(pool.pool_no IS NULL, claimed.resource, pool.resource) AS resource,
         if(pool.pool_no IS NULL, claimed.meter, pool.meter) AS meter, known.collected_tags,
         pool_no IN (SELECT pool_no FROM tag_claims WHERE pool_no IS NOT NULL) AS finds_clusters,
-        (pool.day, pool.resource) IN (SELECT day, resource FROM cells WHERE preinitialized) AS kept_warm,
+        hash(pool.day, pool.resource) IN (SELECT hash(day, resource) FROM cells WHERE preinitialized) AS kept_warm,
         coalesce(cost_micros, round(held / 1000)::BIGINT) AS whole_micros,
         CASE
             WHEN pool.pool_no IS NULL OR takes_all THEN whole_micros

@@ -1,24 +1,31 @@
 -- Step 1 for the days in `batch_days`: what runs used, day by day, and what that costs at list prices.
 
-CREATE OR REPLACE TEMP TABLE batch_runs AS
+SET VARIABLE first_day = $first_day;
+SET VARIABLE last_day = $last_day;
+
+-- Later steps carry two numbers in place of a run's text: `profile` for all that can decide its owner, and `turn` for
+-- its place in a split, which must not depend on the order of imports.
+CREATE OR REPLACE TEMP VIEW batch_runs AS
 SELECT
-    run_no, file_id, service, kind, run_id, name, job, cluster, run.account, run.region, status, started_ms, until_ms,
-    first_day, last_day, queue, "user", coalesce(run.workflow, flow.workflow) AS workflow, tags, worker_type, workers,
-    max_capacity, glue_version, flex, dpu_seconds, memory_mb_seconds, vcore_seconds, vcpu_hours, memory_gb_hours,
-    storage_gb_hours,
-    -- Sessions and dev endpoints are paid for from start to end.
-    coalesce(execution_seconds, if(ended_ms IS NOT NULL OR kind IN ('session', 'dev-endpoint'),
-        (until_ms - started_ms) / 1000, NULL)) AS execution_seconds
-FROM store.runs AS run
-LEFT JOIN (
-    SELECT trigger, list(struct_pack(account, region, workflow) ORDER BY account, region) AS choices
-    FROM store.workflows GROUP BY ALL
-) USING (trigger),
-LATERAL (
-    SELECT list_filter(choices, lambda choice: fits(choice.account, run.account) AND fits(choice.region, run.region))[1]
-        .workflow AS workflow
-) AS flow
-WHERE first_day <= $last_day AND last_day >= $first_day;
+    * REPLACE (
+        -- Sessions and dev endpoints are paid for from start to end.
+        coalesce(execution_seconds, if(ended_ms IS NOT NULL OR kind IN ('session', 'dev-endpoint'),
+            (until_ms - started_ms) / 1000, NULL)) AS execution_seconds
+    ),
+    hash(kind, job, queue, "user", trigger, workflow, tags, account, region) AS profile,
+    hash(run_id, name, cluster) AS turn
+FROM store.runs
+WHERE first_day <= getvariable('last_day') AND last_day >= getvariable('first_day');
+
+CREATE OR REPLACE TEMP TABLE profiles AS
+SELECT profile, kind, job, queue, "user", tags, coalesce(run.workflow, min(flow.workflow)) AS workflow
+FROM (
+    SELECT profile, any_value(COLUMNS(['kind', 'job', 'queue', 'user', 'trigger', 'workflow', 'tags', 'account', 'region']))
+    FROM batch_runs GROUP BY profile
+) AS run
+LEFT JOIN store.workflows AS flow
+    ON flow.trigger = run.trigger AND fits(flow.account, run.account) AND fits(flow.region, run.region)
+GROUP BY profile, kind, job, queue, "user", tags, run.workflow;
 
 -- One row for each day of a run that passes midnight. Usage goes by successive polls where there are any, else by time.
 CREATE OR REPLACE TEMP TABLE long_run_days AS
@@ -63,7 +70,7 @@ SELECT * FROM (
     FROM batch_runs WHERE first_day = last_day
     UNION ALL
     SELECT run.*, day, day_ms / (until_ms - started_ms), memory, vcore
-    FROM batch_runs AS run JOIN long_run_days USING (run_no)
+    FROM batch_runs AS run JOIN long_run_days USING (run_no) WHERE first_day < last_day
 )
 WHERE day IN (SELECT day FROM batch_days);
 
@@ -86,9 +93,9 @@ WITH both_kinds AS (
     FROM instance_rates('own_cluster_days')
 )
 SELECT
-    day, coalesce(cluster, concat_ws('|', '', account, price_region(region))) AS place, cluster, account, region, run_no,
-    started_ms, run_id, (day = first_day)::INTEGER AS runs, kind, job, status, queue, "user", workflow, tags, memory, vcore,
-    own_weight, hours, ec2_nanos, fee_nanos
+    day, coalesce(cluster, concat_ws('|', '', account, price_region(region))) AS place, account, region, run_no,
+    turn, profile, (day = first_day)::INTEGER AS runs, status, kind = 'yarn' AS on_yarn, memory, vcore, own_weight, hours,
+    ec2_nanos, fee_nanos
 FROM both_kinds;
 
 -- One row for each day and meter of a run that is paid for by its own usage.
@@ -108,17 +115,16 @@ WITH all_meters AS (
     SELECT *, meter = 'fee' AS counts FROM (SELECT *, unnest(['fee', 'pod']) AS meter FROM run_days WHERE service = 'emr-eks')
 )
 SELECT
-    day, service, kind, account, region, cluster, resource_of(kind, name, cluster) AS resource,
+    day, service, account, region, resource_of(kind, name, cluster) AS resource,
     if(service = 'glue', NULL, run_id) AS billed_run_id, meter, tags,
     hash(day, service, account, region, resource, billed_run_id, meter, tags) AS cell,
-    run_no, started_ms, run_id, (counts AND day = first_day)::INTEGER AS runs, job, status, queue, "user", workflow,
-    quantity, usage_assumed, coalesce(dpu_seconds, 0) = 0 AS at_full_size
+    run_no, turn, profile, (counts AND day = first_day)::INTEGER AS runs, status, quantity, usage_assumed, coalesce(dpu_seconds, 0) = 0 AS at_full_size
 FROM all_meters;
 
 -- One row for each cluster and day that has an estimate or applications, or on which it may have been alive.
 CREATE OR REPLACE TEMP TABLE places AS
 WITH used AS (
-    SELECT day, place, max(cluster) AS cluster, max(account) AS account, max(region) AS region,
+    SELECT day, place, max(account) AS account, max(region) AS region,
         round(sum(ec2_nanos) / 1000)::BIGINT AS own_ec2, round(sum(ec2_nanos + fee_nanos) / 1000)::BIGINT - own_ec2 AS own_fee
     FROM cluster_usage GROUP BY day, place
 ),
