@@ -1,0 +1,1 @@
+"""Replaying an EMR cluster's real applications on another set-up."""

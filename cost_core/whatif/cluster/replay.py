@@ -1,0 +1,257 @@
+"""A cluster's period as it was and as it would have been: cost, utilisation, queueing and what would not fit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from cost_core.ledger.reader import Reader, per_reader
+from cost_core.pricing import catalog
+from cost_core.report_table import Table
+from cost_core.whatif.cluster import wording
+from cost_core.whatif.cluster.costing import pool_costs, spot_discount_percent
+from cost_core.whatif.cluster.history import Group, History, history_of
+from cost_core.whatif.cluster.rates import hourly_rates, new_groups, priced_types
+from cost_core.whatif.cluster.setup import AS_IT_IS, MOST_NODES, USUAL, Assumptions, Setup
+from cost_core.whatif.cluster.simulation import NEAR_ENOUGH, Course, simulate, usable_mb, whole_nodes
+from cost_core.whatif.cluster.timeline import Series, ratio
+
+SPEED_ERROR = 1.25  # another type may be this much faster or slower than assumed
+SPOT_ERROR_POINTS = 15
+DELAYED_SECONDS = 60
+_CHART_POINTS = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    groups: Sequence[Group]
+    course: Course
+    pool_micros: NDArray[np.int64]
+    spot_discount_percent: float
+
+
+@dataclass(frozen=True)
+class ClusterReplay:
+    """Figures about load are None where it is not known what ran."""
+
+    cluster: str
+    name: str | None
+    basis: str  # billed, estimated or partly billed
+    baseline_micros: int
+    scenario_micros: int
+    low_micros: int
+    high_micros: int
+    baseline_nodes: float  # workers, on average over the cluster's real life
+    nodes: float
+    baseline_utilisation: float | None
+    utilisation: float | None
+    applications: int
+    delayed: int | None  # applications that wait over a minute more
+    mean_wait_seconds: float | None  # added, over all applications
+    p95_wait_seconds: float | None
+    longest_wait_seconds: float | None
+    misfits: int  # applications that would no longer fit
+    unwatched_share: float  # of its node time
+    misfit_jobs: Table
+    load: Table  # at_ms, demand_gb, baseline_gb, scenario_gb
+    assumptions: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+    @property
+    def difference_micros(self) -> int:
+        return self.scenario_micros - self.baseline_micros
+
+    def summary(self) -> Table:
+        names = (
+            *("cluster", "basis", "baseline_micros", "scenario_micros", "difference_micros", "low_micros"),
+            *("high_micros", "baseline_nodes", "nodes", "baseline_utilisation", "utilisation", "applications"),
+            *("delayed", "mean_wait_seconds", "p95_wait_seconds", "misfits"),
+        )
+        return Table(names, [{name: getattr(self, name) for name in names}])
+
+
+@per_reader
+def replay_cluster(
+    reader: Reader, cluster: str, first_day: date, last_day: date, setup: Setup = AS_IT_IS, assumed: Assumptions = USUAL
+) -> ClusterReplay:
+    """Replay one cluster. It raises `InputError` for one that `list_clusters` gives a problem for."""
+    history = history_of(reader, cluster, first_day, last_day)
+    return report(history, setup, assumed, trials(reader, history, setup, assumed, [history.today_mb] * 3))
+
+
+def trials(
+    reader: Reader, history: History, setup: Setup, assumed: Assumptions, demands_mb: Sequence[Series]
+) -> list[Trial]:
+    """The expected, the cheap and the dear outcome, each for its own demand."""
+    groups = new_groups(reader, history, setup)
+    discount = spot_discount_percent(reader, history, assumed)
+    spread = SPOT_ERROR_POINTS if setup.spot_percent is not None else 0
+    return [
+        _trial(
+            reader,
+            history,
+            groups,
+            setup,
+            replace(assumed, relative_speed=float(np.clip(assumed.relative_speed * SPEED_ERROR**luck, 0.1, 10))),
+            float(np.clip(discount + luck * spread, 0, 95)),
+            demand_mb,
+        )
+        for luck, demand_mb in zip((0, 1, -1), demands_mb, strict=True)
+    ]
+
+
+def report(history: History, setup: Setup, assumed: Assumptions, tried: Sequence[Trial]) -> ClusterReplay:
+    today, trial = _today(history), tried[0]
+    costs = [int(each.pool_micros.sum()) for each in tried]
+    billed = history.pools["billed"]
+    unwatched = float(ratio(history.workers @ history.unwatched, history.workers.sum()))
+    return ClusterReplay(
+        cluster=history.about["cluster"],
+        name=history.about["name"],
+        basis="billed" if billed.all() else "partly billed" if billed.any() else "estimated",
+        baseline_micros=int(history.pools["cost_micros"].sum()),
+        low_micros=min(costs),
+        high_micros=max(costs),
+        baseline_nodes=_mean_nodes(history, today),
+        baseline_utilisation=_utilisation(history, today),
+        applications=len(history.app_mb),
+        unwatched_share=unwatched,
+        misfit_jobs=_misfit_jobs(history, today, trial),
+        load=_load(history, today, trial.course),
+        assumptions=wording.assumptions(history, trial.groups, setup, assumed, trial.spot_discount_percent),
+        warnings=wording.warnings(history, trial.groups, setup, trial.course, unwatched),
+        **_figures(history, today, trial),
+    )
+
+
+@per_reader
+def rank_types(
+    reader: Reader, cluster: str, first_day: date, last_day: date, setup: Setup = AS_IT_IS, assumed: Assumptions = USUAL
+) -> Table:
+    """Every priced type at the set-up's capacity, cheapest first. Types too small for some application come last."""
+    history = history_of(reader, cluster, first_day, last_day)
+    today, discount = _today(history), spot_discount_percent(reader, history, assumed)
+    baseline = int(history.pools["cost_micros"].sum())
+    specs = [
+        spec
+        for spec in priced_types(reader, history.about["region"])
+        if spec.architecture == "arm64" or not setup.graviton
+    ]
+    chosen_mb = _worker_mb(history, new_groups(reader, history, setup), assumed)
+    choices = [new_groups(reader, history, replace(setup, instance_type=spec.name)) for spec in specs]
+    hourly_rates(reader, history, [group for groups in choices for group in groups])  # one query for all of them
+    rows = []
+    for spec, groups in zip(specs, choices, strict=True):
+        sized = _resized(setup, spec.name, chosen_mb / _worker_mb(history, groups, assumed))
+        figures = _figures(history, today, _trial(reader, history, groups, sized, assumed, discount, history.today_mb))
+        about = {"instance_type": spec.name, "vcpu": spec.vcpu, "memory_gib": spec.memory_gib}
+        rows.append(
+            about
+            | {"architecture": spec.architecture, "difference_micros": figures["scenario_micros"] - baseline}
+            | figures
+        )
+    rows.sort(key=lambda row: (row["misfits"] > 0, row["scenario_micros"], row["instance_type"]))
+    columns = (
+        *("instance_type", "architecture", "vcpu", "memory_gib", "nodes", "scenario_micros", "difference_micros"),
+        *("utilisation", "p95_wait_seconds", "misfits"),
+    )
+    return Table(columns, [{name: row[name] for name in columns} for row in rows])
+
+
+def _worker_mb(history: History, groups: Sequence[Group], assumed: Assumptions) -> float:
+    hours = history.counts.sum(axis=1) * history.works
+    return float(ratio(usable_mb(history, groups, assumed) @ hours, hours.sum(), 1))
+
+
+def _resized(setup: Setup, instance_type: str, factor: float) -> Setup:
+    counts = {name: getattr(setup, name) for name in ("nodes", "min_nodes", "max_nodes")}
+    scaled = {name: min(int(whole_nodes(np.array(n * factor))), MOST_NODES) for name, n in counts.items() if n}
+    return replace(setup, instance_type=instance_type, **scaled)
+
+
+def _trial(
+    reader: Reader,
+    history: History,
+    groups: Sequence[Group],
+    setup: Setup,
+    assumed: Assumptions,
+    discount: float,
+    demand_mb: Series,
+) -> Trial:
+    course = simulate(history, groups, setup, assumed, demand_mb)
+    return Trial(groups, course, pool_costs(reader, history, groups, setup, course, discount), discount)
+
+
+def _today(history: History) -> Course:
+    return simulate(history, history.groups, AS_IT_IS, USUAL, history.today_mb)
+
+
+def _figures(history: History, today: Course, trial: Trial) -> dict[str, Any]:
+    arrivals = history.grid.step_of(history.apps["started_ms"])
+    waits = np.maximum(trial.course.wait_seconds - today.wait_seconds, 0)[arrivals]
+    known = waits.size > 0
+    return {
+        "scenario_micros": int(trial.pool_micros.sum()),
+        "nodes": _mean_nodes(history, trial.course),
+        "utilisation": _utilisation(history, trial.course),
+        "delayed": int((waits > DELAYED_SECONDS).sum()) if known else None,
+        "mean_wait_seconds": round(float(waits.mean()), 1) if known else None,
+        "p95_wait_seconds": round(float(np.percentile(waits, 95)), 1) if known else None,
+        "longest_wait_seconds": round(float(waits.max()), 1) if known else None,
+        "misfits": int(np.logical_or(*_too_large(history, today, trial)).sum()),
+    }
+
+
+def _mean_nodes(history: History, course: Course) -> float:
+    return round(float(ratio(course.workers.sum(), history.up.sum())), 2)
+
+
+def _utilisation(history: History, course: Course) -> float | None:
+    offered = course.capacity_mb @ ~history.unwatched
+    return round(min(1.0, float(course.demand_mb.sum() / offered)), 4) if offered else None
+
+
+def _too_large(history: History, today: Course, trial: Trial) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """The applications whose containers no longer fit a node, and those that no longer fit the whole cluster."""
+    old_mb, new_mb = (
+        max(catalog.instance_types()[group.instance_type].yarn_memory_mb or 0 for group in groups if group.works)
+        * history.correction.max()
+        for groups in (history.groups, trial.groups)
+    )
+    return (
+        np.minimum(history.container_mb, old_mb) > new_mb + 1,
+        np.minimum(history.app_mb, today.peak_mb) * NEAR_ENOUGH > trial.course.peak_mb,
+    )
+
+
+def _misfit_jobs(history: History, today: Course, trial: Trial) -> Table:
+    reasons = {
+        "Its containers are larger than a node": history.container_mb,
+        "It held more than the whole cluster has": history.app_mb,
+    }
+    rows = []
+    for (reason, sizes_mb), too_large in zip(reasons.items(), _too_large(history, today, trial), strict=True):
+        jobs, which, counts = np.unique(history.apps["job"][too_large], return_inverse=True, return_counts=True)
+        largest = np.zeros(len(jobs))
+        np.maximum.at(largest, which, sizes_mb[too_large])
+        rows += [
+            {"job": job, "applications": int(count), "needs_gb": round(float(size) / 1024, 1), "reason": reason}
+            for job, count, size in zip(jobs, counts, largest, strict=True)
+        ]
+    return Table(("job", "applications", "needs_gb", "reason"), sorted(rows, key=lambda row: -row["applications"]))
+
+
+def _load(history: History, today: Course, course: Course) -> Table:
+    starts = np.arange(0, history.grid.size, -(-history.grid.size // _CHART_POINTS))
+    widths = np.diff(starts, append=history.grid.size)
+    series = {"demand_gb": course.demand_mb, "baseline_gb": today.capacity_mb, "scenario_gb": course.running_mb}
+    columns = {"at_ms": history.grid.at_ms[starts]} | {
+        name: (np.add.reduceat(level * history.correction, starts) / widths / 1024).round(1)
+        for name, level in series.items()
+    }
+    values = zip(*(column.tolist() for column in columns.values()), strict=True)
+    return Table(tuple(columns), [dict(zip(columns, row, strict=True)) for row in values])

@@ -1,0 +1,57 @@
+"""What a replay assumed, and what to beware of, in sentences."""
+
+from collections.abc import Sequence
+
+from cost_core.pricing import catalog
+from cost_core.whatif.cluster.history import Group, History
+from cost_core.whatif.cluster.setup import Assumptions, Setup
+from cost_core.whatif.cluster.simulation import Course
+
+
+def assumptions(
+    history: History, groups: Sequence[Group], setup: Setup, assumed: Assumptions, discount_percent: float
+) -> tuple[str, ...]:
+    """Only those that the set-up depends on."""
+    swaps = sorted(
+        {
+            f"{old.instance_type} becomes {new.instance_type}"
+            for old, new in zip(history.groups, groups, strict=True)
+            if old.instance_type != new.instance_type
+        }
+    )
+    lines = (
+        "Each application holds its mean memory from its real start to its real end, and waits when there is no room.",
+        swaps
+        and f"{', '.join(swaps)}. The new type runs at {assumed.relative_speed:g} times today's speed, and "
+        f"applications need {assumed.cpu_need_percent:g}% of today's vCPUs for each GB.",
+        setup.spot_percent is not None
+        and f"Spot is {discount_percent:g}% off on-demand, and interruptions repeat "
+        f"{assumed.interruption_percent:g}% of the work that moves to it. The primary node does not move.",
+        setup.max_nodes
+        and f"A node takes {assumed.start_minutes:g} minutes to start, and is kept for "
+        f"{assumed.scale_down_minutes:g} minutes after it was last needed.",
+        setup.idle_minutes
+        and f"Your scheduler starts a new cluster for the next application, which takes {assumed.start_minutes:g} "
+        "minutes. Nothing is kept in HDFS.",
+        history.pools["billed"].any()
+        and "The bill's discounts carry over, except onto Spot. A commitment that is freed is used elsewhere.",
+    )
+    return tuple(line for line in lines if isinstance(line, str))
+
+
+def warnings(
+    history: History, groups: Sequence[Group], setup: Setup, course: Course, unwatched: float
+) -> tuple[str, ...]:
+    specs = catalog.instance_types()
+    left = sorted({group.instance_type for group in groups if specs[group.instance_type].architecture != "arm64"})
+    lines = (
+        unwatched >= 0.005
+        and f"For {unwatched:.0%} of its node time we do not know what ran. Scaling and time-outs save nothing "
+        "there, and queueing there is not counted.",
+        setup.graviton and left and f"The price book has no Graviton twin for {', '.join(left)}, which stays.",
+        course.overtime_seconds >= 60
+        and f"The work does not finish in time. The cost includes {course.overtime_seconds / 3600:,.1f} more hours "
+        "to finish it.",
+        setup.spot_percent == 100 and "With every worker on Spot, an interruption can lose HDFS data or a driver.",
+    )
+    return tuple(line for line in lines if isinstance(line, str))

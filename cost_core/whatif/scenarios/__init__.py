@@ -1,0 +1,1 @@
+"""Changes to many jobs and clusters, applied to a real period of the ledger."""
