@@ -2,8 +2,11 @@
 
 import streamlit as st
 
+from cost_core.ledger import comparisons
 from cost_core.ledger.ownership import UNASSIGNED
 from cost_core.ui import charts, colours, filters, navigation, tables, text, tiles, visit
+
+TOP_JOBS = 25
 
 here = visit.current()
 reader = here.reader
@@ -12,18 +15,26 @@ selection = filters.bar(here)
 filters.caption(here, selection)
 filters.require_rows(here, selection)
 
-total, teams = reader.total(selection), reader.slice(("team",), selection)
+total, teams = reader.total(selection), comparisons.teams_with_change(reader, selection)
 spend = total["cost_micros"]
 unassigned = sum(row["cost_micros"] or 0 for row in teams.rows if row["team"] == UNASSIGNED)
 tiles.show(
     tiles.cost("Spend", spend, note=text.count(total["runs"], "run")),
-    tiles.share("Idle", total["idle_micros"], spend, "Capacity that was paid for and that no run held."),
+    tiles.change(reader, selection),
+    tiles.share("Idle", total["idle_micros"], spend, "Capacity that was paid for and that no run held, where known."),
     tiles.share("Unassigned", unassigned, spend, "No rule, tag or name gives it a team."),
     tiles.share("Estimated", total["estimated_micros"], spend, "Priced from the price book, as no bill covers it."),
 )
 with st.card("Daily cost by team"):
     charts.over_time(reader.slice(("day", "team"), selection), "team", colours.teams(reader), "Daily cost by team")
-with st.card("Teams"):
-    charts.ranked(teams, "team", colours.teams(reader), "Cost by team")
-    if row := tables.show(teams, "teams", ("team", "runs", "cost_micros"), openable=True):
-        navigation.go("chargeback", team=row["team"])
+
+left, right = st.columns(2)
+with left, st.card("Teams"):
+    team = tables.show(teams, "teams", ("team", "cost_micros", "change_micros"), openable=True)
+with right, st.card("Top jobs"):
+    top_jobs = reader.slice(("job",), selection, TOP_JOBS + 1)
+    job = tables.top(top_jobs, TOP_JOBS, lambda: reader.slice(("job",), selection), "jobs", ("job", "cost_micros"))
+if team:
+    navigation.go("chargeback", team=team["team"])
+if job:
+    navigation.go("jobs", job=job["job"] or colours.NONE)

@@ -73,8 +73,7 @@ def doubts(reader: Reader, selection: Selection) -> list[str]:
     first, last = selection.first_day or date.min, selection.last_day or date.max
     services = [values for name, values in selection.filters if name == "service"]
     lines = [
-        f"Collecting {' '.join(filter(None, (row['source'], row['account'], row['region'])))} failed on "
-        f"{row['last_tried']:%Y-%m-%d}. The figures are the last good ones."
+        f"Collecting {collected(row)} failed on {row['last_tried']:%Y-%m-%d}. The figures are the last good ones."
         for row in collections(reader).rows
         if row["problem"]
     ]
@@ -84,6 +83,11 @@ def doubts(reader: Reader, selection: Selection) -> list[str]:
         if row["from"] <= last and row["to"] >= first and all(row["service"] in values for values in services)
     ]
     return lines if len(lines) <= 10 else [*lines[:9], f"The Data page lists {len(lines) - 9:,} more."]
+
+
+def collected(row: dict) -> str:
+    """What a row of `collections` is about."""
+    return " ".join(filter(None, (row["source"], row["account"], row["region"])))
 
 
 def stretches(days: Iterable[date]) -> list[tuple[date, date]]:

@@ -36,6 +36,7 @@ def draw(build: Callable[..., Any], rows: Sequence[Row], *arguments: Hashable, a
 @lru_cache(maxsize=256)
 def _spec(build: Callable[..., Any], arguments: tuple[Hashable, ...]) -> str:
     spec = build(*arguments).properties(data=alt.NamedData("rows")).to_dict(validate=False)
+    spec.setdefault("padding", {"top": 5, "right": 5, "bottom": 0, "left": 0})
     return json.dumps({key: part for key, part in spec.items() if key not in ("data", "datasets", "config")})
 
 
@@ -58,41 +59,56 @@ def time_axis(field: str = "at") -> alt.X:
     return alt.X(field=field, type="temporal", title=None, scale=alt.Scale(type="utc"), axis=axis)
 
 
+def day_axis() -> alt.X:
+    labels = f"datum.value % {times.DAY_MS} ? '' : utcFormat(datum.value, '%-d %b')"
+    return time_axis().axis(labelExpr=labels, tickCount=7, grid=False)
+
+
 def colour(field: str, pairs: Pairs) -> alt.Color:
     """Colour by name, from `(name, colour)` pairs, with the legend underneath."""
     scale = alt.Scale(domain=[name for name, _ in pairs], range=[shade for _, shade in pairs])
-    legend = alt.Legend(orient="bottom", title=None, labelLimit=150, symbolOpacity=1) if len(pairs) > 1 else None
+    legend = (
+        alt.Legend(orient="bottom", title=None, labelLimit=150, symbolOpacity=1, offset=6) if len(pairs) > 1 else None
+    )
     return alt.Color(field=field, type="nominal", scale=scale, legend=legend)
 
 
-def over_time(table: Table, by: str, palette: Mapping[str, str] | None, about: str, height: int = 280) -> None:
-    """Stacked bars from a slice by `day` and one dimension: the top eight and Other, by week over a long period."""
+def over_time(
+    table: Table, by: str, palette: Mapping[str, str] | None, about: str, height: int = 280, *, in_order: bool = False
+) -> None:
+    """Stacked bars from a slice by `day` and one dimension: the top eight and Other, by week over a long period.
+
+    The dearest is at the bottom, unless `in_order` asks for the palette's order.
+    """
     known = [row for row in table.rows if row["cost_micros"] is not None]
     if not any(row["cost_micros"] for row in known):
         text.info("The cost in this period is zero." if known else "There is no known cost in this period.")
         return
     names = _top_names(known, by)
+    order = [name for name in palette or () if name in names] if in_order else list(names.values())
+    order += [colours.OTHER] * (colours.OTHER not in order and any(row[by] not in names for row in known))
     first, last = min(row["day"] for row in known), max(row["day"] for row in known)
     step = 7 if (last - first).days >= _DAYS_AS_BARS else 1
-    sums: Counter[tuple[int, str]] = Counter()
-    for row in known:
-        start = max(first.toordinal(), row["day"].toordinal() - row["day"].weekday() % step)
-        sums[start, names.get(row[by], colours.OTHER)] += row["cost_micros"]
-    order = list(dict.fromkeys([*names.values(), *(name for _, name in sums)]))
-    bars = {start: _bar(date.fromordinal(start), step, last) for start, _ in sums}
-    rows = [
-        bars[start] | {"name": name, "rank": order.index(name), "usd": usd(micros)}
-        for (start, name), micros in sums.items()
-    ]
+    rows = _stack(_segments(known, lambda row: order.index(names.get(row[by], colours.OTHER)), first, last, step))
     shades = {**colours.GREYS, **(palette or colours.assign(sorted(order)))}
     pairs = tuple((name, shades.get(name, colours.GREY)) for name in order)
-    draw(_stacked, _stack(rows), pairs, text.heading(by), height, about=about)
-    if step > 1:
-        st.caption("Each bar is a week, from Monday. The first and last may be shorter.")
+    draw(_stacked, [row | {"name": order[row["rank"]]} for row in rows], pairs, text.heading(by), height, about=about)
+    notes = "Each bar is a week, from Monday; the first and last may be shorter. " * (step > 1)
+    notes += "Paler bars are mostly estimated." * any(row["pale"] for row in rows)
+    if notes:
+        st.caption(notes)
 
 
-def ranked(table: Table, by: str, palette: Mapping[str, str] | None, about: str, top: int = TOP) -> None:
-    """Sorted bars from a slice by one dimension, with the rest as Other."""
+def ranked(
+    table: Table,
+    by: str,
+    palette: Mapping[str, str] | None,
+    about: str,
+    top: int = TOP,
+    *,
+    total_micros: int | None = None,
+) -> None:
+    """Sorted bars from a slice by one dimension, with the rest as Other. Give the total if the slice was cut short."""
     known = [row for row in table.rows if row["cost_micros"] is not None]
     if not known:
         text.info("There is no known cost in this period.")
@@ -101,12 +117,30 @@ def ranked(table: Table, by: str, palette: Mapping[str, str] | None, about: str,
     sums = Counter(dict.fromkeys(names.values(), 0))
     for row in known:
         sums[names.get(row[by], colours.OTHER)] += row["cost_micros"]
+    if total_micros is not None and total_micros != sums.total():
+        sums[colours.OTHER] += total_micros - sums.total()
     shades = {**colours.GREYS, **(palette or {})}
     rows = [
         {"name": name, "usd": usd(micros), "label": money.compact(micros), "colour": shades.get(name, colours.MAIN)}
         for name, micros in sums.items()
     ]
-    draw(_ranked, rows, text.heading(by), 30 * len(rows) + 20, about=about)
+    draw(_ranked, rows, text.heading(by), 26 * len(rows) + 10, about=about)
+
+
+def _segments(rows: list[Row], rank: Callable[[Row], int], first: date, last: date, step: int) -> list[Row]:
+    """One row for each bar and rank. A bar is pale when it is mostly estimated and others are not."""
+    sums: Counter[tuple[int, int]] = Counter()
+    billed_less_estimated: Counter[int] = Counter()
+    for row in rows:
+        start = max(first.toordinal(), row["day"].toordinal() - row["day"].weekday() % step)
+        sums[start, rank(row)] += row["cost_micros"]
+        billed_less_estimated[start] += row["cost_micros"] - 2 * (row.get("estimated_micros") or 0)
+    some_billed = max(billed_less_estimated.values()) > 0
+    bars = {
+        start: _bar(date.fromordinal(start), step, last) | {"pale": some_billed and lead < 0}
+        for start, lead in billed_less_estimated.items()
+    }
+    return [bars[start] | {"rank": place, "usd": usd(micros)} for (start, place), micros in sums.items()]
 
 
 def _top_names(rows: list[Row], by: str, top: int = TOP) -> dict[Any, str]:
@@ -114,8 +148,7 @@ def _top_names(rows: list[Row], by: str, top: int = TOP) -> dict[Any, str]:
     totals: Counter[Any] = Counter()
     for row in rows:
         totals[row[by]] += row["cost_micros"]
-    labels = {None: colours.NONE, **(text.SERVICES if by == "service" else {})}
-    return {name: labels.get(name, str(name)) for name, _ in totals.most_common(top + (len(totals) == top + 1))}
+    return {name: text.value(by, name) for name, _ in totals.most_common(top + (len(totals) == top + 1))}
 
 
 def _bar(start: date, step: int, last: date) -> Row:
@@ -135,16 +168,16 @@ def _stack(rows: list[Row]) -> list[Row]:
 
 
 def _stacked(pairs: Pairs, title: str, height: int) -> alt.Chart:
-    ticks = "datum.value % 86400000 ? '' : utcFormat(datum.value, '%-d %b')"
     return (
         alt.Chart(height=height)
         .mark_rect()
         .encode(
-            time_axis().axis(labelExpr=ticks, tickCount=7, grid=False),
+            day_axis(),
             alt.X2("until"),
             alt.Y("top:Q", title=None, axis=dollar_axis()),
             alt.Y2("base"),
             colour("name", pairs),
+            opacity=alt.when("datum.pale").then(alt.value(0.55)).otherwise(alt.value(1)),
             tooltip=[alt.Tooltip("when:N", title="When"), alt.Tooltip("name:N", title=title), dollar_tip()],
         )
     )

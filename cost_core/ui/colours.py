@@ -15,6 +15,7 @@ PALETTE = (
 MAIN, ACCENT = PALETTE[:2]
 GREY, RISE, FALL = "#8A94A3", "#D64545", "#2E9E5B"
 GREYS = {OTHER: "#B9C0CB", UNASSIGNED: "#667080", IDLE: GREY, NONE: "#667080"}
+OPTIONS = ("#4B6FA6", "#7CC4F0", "#C5A8E6")  # alternatives side by side
 PARTS = {"Used": MAIN, "Idle": GREYS[OTHER], "Unmatched": ACCENT}
 
 

@@ -10,7 +10,7 @@ from cost_core.errors import InputError
 from cost_core.ledger import coverage
 from cost_core.ledger.reader import Reader
 from cost_core.ledger.selection import Selection
-from cost_core.ui import navigation, text, url
+from cost_core.ui import colours, navigation, text, url
 from cost_core.ui.visit import Visit
 
 PERIODS = {
@@ -29,11 +29,11 @@ _CALENDAR = (date(2006, 1, 1), date(2099, 12, 31))
 
 def require_data(visit: Visit) -> tuple[date, date]:
     """The ledger's first and last day. With an empty ledger, this says so and stops the page."""
-    if span := visit.reader.span():
-        return span
-    text.info("There are no costs here yet. Upload exports, or run `sparkcost import` or `sparkcost collect`.")
-    navigation.link("data", "Go to Data")
-    st.stop()
+    if not (span := visit.reader.span()):
+        text.info("There are no costs here yet. Upload exports, or run `sparkcost import` or `sparkcost collect`.")
+        navigation.link("data", "Go to Data")
+        st.stop()
+    return span
 
 
 def bar(visit: Visit, dimensions: Sequence[str] = DIMENSIONS, default_period: str = "30d") -> Selection:
@@ -46,6 +46,12 @@ def bar(visit: Visit, dimensions: Sequence[str] = DIMENSIONS, default_period: st
             chosen = url.choices(text.heading(name), name, _options(visit.reader, name), placeholder="All")
             selection = selection.where(name, chosen)
     return selection
+
+
+def with_job(selection: Selection) -> Selection:
+    """Narrow to the job in the URL, if there is one."""
+    job = url.get("job")
+    return selection.where("job", None if job == colours.NONE else job) if job else selection
 
 
 def days(selection: Selection) -> tuple[date, date]:
@@ -84,12 +90,11 @@ def caption(visit: Visit, selection: Selection) -> None:
         doubts.insert(0, f"{text.count(total['unknown'], 'charge')} with no price or usage figure: left out, not $0.")
     with st.container():
         text.caption(" · ".join(filter(None, parts)))
-        if doubts:
-            more = f" (and {len(doubts) - 1} more)" * (len(doubts) > 1)
-            if more:
-                st.expander(text.safe(doubts[0] + more), icon=":material/warning:").markdown(text.bullets(doubts[1:]))
-            else:
-                st.caption(f":orange[:material/warning:] {text.safe(doubts[0])}")
+        if len(doubts) > 1:
+            label = text.safe(f"{doubts[0]} And {len(doubts) - 1} more.")
+            st.expander(label, icon=":material/warning:", type="compact").markdown(text.bullets(doubts[1:]))
+        elif doubts:
+            text.doubt(doubts[0])
 
 
 def require_rows(visit: Visit, selection: Selection) -> None:
@@ -139,7 +144,7 @@ def _day_input(name: str, default: date) -> date:
 
 def _options(reader: Reader, dimension: str) -> dict[str, str]:
     found = sorted((row[dimension] for row in reader.slice((dimension,)).rows if row[dimension]), key=str.lower)
-    return {value: _shown(dimension, value) for value in found}
+    return {value: text.value(dimension, value) for value in found}
 
 
 def _stale_filters(reader: Reader, selection: Selection) -> list[str]:
@@ -155,14 +160,9 @@ def _stale_filters(reader: Reader, selection: Selection) -> list[str]:
 
 def _describe(dimension: str, values: Sequence[object]) -> str:
     more = f" and {len(values) - 3} more" * (len(values) > 3)
-    return f"{text.heading(dimension)}: {', '.join(_shown(dimension, value) for value in values[:3])}{more}"
-
-
-def _shown(dimension: str, value: object) -> str:
-    name = "none" if value is None else str(value)
-    return text.SERVICES.get(name, name) if dimension == "service" else name
+    return f"{text.heading(dimension)}: {', '.join(text.value(dimension, value) for value in values[:3])}{more}"
 
 
 def _age(last: date) -> str:
     age = (times.today() - last).days
-    return f", {age:,} days ago" * (age > 1)
+    return ", which is not over yet" if age == 0 else f", {age:,} days ago" * (age > 1)

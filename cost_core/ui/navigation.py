@@ -43,7 +43,8 @@ def choose(is_admin: bool) -> st.Page:
 
 def link(name: str, label: str, **parameters: url.Value) -> None:
     """A link to a page, with the filters in force. The label is markdown."""
-    st.page_link(_page(name), label=label, query_params=url.for_another_page(parameters))
+    if _file(name).is_file():
+        st.page_link(_page(name), label=f":primary[{label}]", query_params=url.for_another_page(parameters))
 
 
 def go(name: str, **parameters: url.Value) -> None:

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import streamlit as st
 
-from cost_core import settings
 from cost_core.home import Home
 from cost_core.ui import access, navigation, text, url, visit
 
@@ -17,10 +16,10 @@ def run() -> None:
     visit.end()
     with text.calm():
         home = Home.find()
-        viewer = access.admit(settings.load(home))
+        viewer = access.admit(access.settings_of(home))
         page = navigation.choose(viewer.is_admin)
         st.set_page_config(page_title=f"{page.title} · Spark Cost Explorer")
-        st.logo(_LOGO)
+        st.logo(str(Path(__file__).with_name("wordmark.svg")), size="large", icon_image=_LOGO)
         url.carry_filters(page.url_path)
         with st.container():
             if visit.begin(home, viewer).is_demo:

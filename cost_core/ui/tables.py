@@ -29,6 +29,7 @@ def show(
     openable: bool = False,
     whole: Callable[[], Table] | None = None,
     empty: str = "There is nothing to list.",
+    most: int = MOST_SHOWN,
 ) -> Row | None:
     """Show `columns`, and offer all of them for download. `name` names the files, and is unique on its page.
 
@@ -39,7 +40,7 @@ def show(
     if not table.rows:
         text.info(empty)
         return None
-    rows = table.rows[:MOST_SHOWN]
+    rows = table.rows[:most]
     arrays = {column: _array(column, rows) for column in columns or table.columns}
     styles = {
         column: _style(column, (labels or {}).get(column) or text.heading(column), array.type)
@@ -55,10 +56,24 @@ def show(
         placeholder=money.UNKNOWN,
         alt=text.heading(name.replace("-", " ")),
     )
-    cut = len(table.rows) > len(rows)
+    cut = len(table.rows) > most
     downloads(whole or (lambda: table), name, f"The first {len(rows):,} rows. Downloads have them all." * cut)
     clicked = st.session_state.get(f"{name}_opened") if openable else None
     return rows[clicked.row] if clicked and clicked.row < len(rows) else None
+
+
+def top(
+    table: Table,
+    most: int,
+    whole: Callable[[], Table],
+    name: str,
+    columns: Sequence[str] | None = None,
+    *,
+    labels: Mapping[str, str] | None = None,
+    openable: bool = True,
+) -> Row | None:
+    """The first rows of a long table. Give it one row more than `most`, so that it can tell if there are more."""
+    return show(table, name, columns, labels=labels, openable=openable, whole=whole, most=most)
 
 
 def downloads(make: Callable[[], Table], name: str, note: str = "") -> None:

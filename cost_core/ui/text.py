@@ -50,6 +50,11 @@ def error(words: str) -> None:
     st.error(safe(words), icon=":material/error:")
 
 
+def doubt(words: str) -> None:
+    """A quiet warning, in one line."""
+    st.caption(f":orange[:material/warning:] {safe(words)}")
+
+
 def bullets(lines: list[str]) -> str:
     return "\n".join(f"- {safe(line)}" for line in lines)
 
@@ -90,6 +95,12 @@ def duration(seconds: float | None) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def value(dimension: str, given: object) -> str:
+    """A dimension's value as people know it."""
+    name = "(none)" if given is None else str(given)
+    return SERVICES.get(name, name) if dimension == "service" else name
 
 
 def heading(column: str) -> str:

@@ -24,7 +24,7 @@ def get_all(name: str) -> list[str]:
 
 
 def put(changes: Mapping[str, Value]) -> None:
-    """Change parameters in one step. None or an empty list removes one."""
+    """Change parameters in one step. An empty value removes one."""
     st.query_params.from_dict(_lists({name: get_all(name) for name in st.query_params} | dict(changes)))
 
 
@@ -69,6 +69,12 @@ def choices(label: str, name: str, options: Sequence[str] | Mapping[str, str], *
     return values
 
 
+def search(label: str, name: str) -> str:
+    key = _hold(name, value := get(name) or "")
+    st.text_input(label, placeholder=label, label_visibility="collapsed", icon=":material/search:", **_bound(name, key))
+    return value.strip()
+
+
 def view(options: Mapping[str, str], name: str = "view") -> str:
     """Tabs of which only the open one is worked out."""
     extra: dict[str, Any] = {"required": True, "label_visibility": "collapsed"}
@@ -91,5 +97,7 @@ def _label(options: Sequence[str] | Mapping[str, str], option: str) -> str:
 
 
 def _lists(parameters: Mapping[str, Value]) -> dict[str, list[str]]:
-    listed = {name: [value] if isinstance(value, str) else list(value or ()) for name, value in parameters.items()}
+    listed = {
+        name: [value] if value and isinstance(value, str) else list(value or ()) for name, value in parameters.items()
+    }
     return {name: values for name, values in listed.items() if values}
