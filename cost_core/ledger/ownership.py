@@ -42,6 +42,11 @@ def team_spellings(settings: Settings) -> dict[str, str]:
     }
 
 
+def owner_key(settings: Settings, name: str) -> str:
+    """The `team_key` of the team that a name or an alias stands for."""
+    return team_key(team_spellings(settings).get(team_key(name), name))
+
+
 def create_tables(con: database.Connection, settings: Settings) -> None:
     """Create `workloads`, with their name parts, and `owners`."""
     values: dict[str, Any] = {}

@@ -12,7 +12,7 @@ from cost_core import database
 from cost_core.errors import InputError
 from cost_core.home import Home
 from cost_core.ledger import slices, snapshot, views
-from cost_core.ledger.ownership import team_key, team_spellings
+from cost_core.ledger.ownership import owner_key
 from cost_core.ledger.selection import EVERYTHING, Selection
 from cost_core.report_table import Table
 from cost_core.settings import Settings
@@ -78,10 +78,11 @@ class Reader:
 
     def for_teams(self, teams: Iterable[str]) -> "Reader":
         """A reader that sees only these teams. It can never see more than this one."""
-        spellings = team_spellings(self.settings)
-        keys = {team_key(spellings.get(team_key(team), team)) for team in teams}
-        allowed = keys if self._scope.teams is None else keys & set(self._scope.teams)
+        allowed = {owner_key(self.settings, team) for team in teams if self.sees(team)}
         return _reader(self._snapshot, replace(self._scope, teams=tuple(sorted(allowed))), self._interactive)
+
+    def sees(self, team: str) -> bool:
+        return self._scope.teams is None or owner_key(self.settings, team) in self._scope.teams
 
     def with_policy(self, weight: Weight | None = None, idle: IdlePolicy | None = None) -> "Reader":
         scope = replace(self._scope, weight=weight or self.weight, idle=idle or self.idle)

@@ -7,7 +7,7 @@ from typing import Any
 
 from cost_core import times
 from cost_core.errors import InputError
-from cost_core.ledger.ownership import bare_key, team_key, team_spellings
+from cost_core.ledger.ownership import bare_key, owner_key
 from cost_core.ledger.selection import Selection
 from cost_core.settings import Settings
 
@@ -88,8 +88,7 @@ class SliceQuery:
     def _filter(self, dimension: str, wanted: Sequence[Any]) -> str:
         known = [value for value in wanted if value is not None]
         if dimension == "team":
-            spellings = team_spellings(self.settings)
-            keys = self.bind([team_key(spellings.get(team_key(name), name)) for name in known])
+            keys = self.bind([owner_key(self.settings, name) for name in known])
             return f"team IN (SELECT DISTINCT team FROM owners WHERE list_contains({keys}::VARCHAR[], main.team_key(team)))"
         column = dimension if dimension in ("month", "basis") else self.column(dimension)
         column = {"month": "strftime(day, '%Y-%m')", "basis": "if(billed, 'billed', 'estimated')"}.get(

@@ -143,7 +143,7 @@ SELECT *, row_number() OVER (
 ) AS rank
 FROM reaching;
 
-CREATE OR REPLACE TEMP TABLE ranked_lines AS
+CREATE OR REPLACE TEMP VIEW ranked_lines AS
 SELECT line.* EXCLUDE (complete, tag_key, detail), view_days.bill, view_days.tag_key, view_days.detail, rank,
     view_days.complete AND reaches AS complete, names_resources
 FROM day_lines AS line
@@ -157,7 +157,9 @@ FROM ranked_lines;
 -- A finer view that is complete takes the whole day. One that was filtered takes only what it names. Most of EC2 is not
 -- ours, so there a view is complete only for its own tag, unless it names clusters.
 CREATE OR REPLACE TEMP TABLE winning_lines AS
-SELECT * FROM ranked_lines AS line
+SELECT * FROM ranked_lines WHERE rank = 1 AND bill <> 'ec2'
+UNION ALL
+SELECT * FROM (FROM ranked_lines WHERE rank > 1 OR bill = 'ec2') AS line
 WHERE NOT EXISTS (
     FROM view_scopes AS finer
     WHERE finer.day = line.day AND finer.bill = line.bill AND finer.complete
@@ -170,12 +172,11 @@ WHERE NOT EXISTS (
         END
 )
 AND NOT EXISTS (
-    FROM ranked_lines AS finer
+    FROM (FROM ranked_lines WHERE NOT complete OR bill = 'ec2') AS finer
     WHERE finer.day = line.day AND finer.product = line.product AND finer.rank < line.rank
         AND coalesce(finer.resource, finer.tags) = coalesce(line.resource, line.tags)
         AND (line.resource IS NOT NULL OR line.tags <> '{}')
         AND fits(finer.account, line.account) AND fits(finer.region, line.region)
-        AND finer.rank < (SELECT max(rank) FROM view_days) AND line.rank > 1
 );
 
 -- What a fuller view has beyond the finer ones becomes one line that names nothing.
