@@ -3,6 +3,7 @@
 import click
 
 from cost_core import settings
+from cost_core.cli.output import say
 from cost_core.home import Home
 
 
@@ -17,7 +18,9 @@ def command(home: Home, port: int | None, address: str) -> None:
     Example:
       sparkcost serve --port 8600
     """
-    from cost_core.ui import server
+    from cost_core.ui import connection, server
 
-    settings.load(home)  # a mistake there is better told here than in the browser
-    server.serve(home, address, port)
+    mode = settings.load(home).access.mode  # a mistake there is better told here than in the browser
+    if mode is None and not connection.is_loopback(address):
+        say(f"On {address} the app shows no data until `mode` under [access] in {home.settings_file} is set.")
+    server.serve(home, address, port, shared=mode is not None)

@@ -1,0 +1,24 @@
+"""`sparkcost restore`."""
+
+from pathlib import Path
+
+import click
+
+from cost_core.cli.output import say
+from cost_core.home import Home
+
+
+@click.command("restore")
+@click.argument("source", metavar="BACKUP", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.pass_obj
+def command(home: Home, source: Path) -> None:
+    """Put a backup in place of the home's content, which is kept as a backup itself. The app may keep running.
+
+    \b
+    Example:
+      sparkcost restore /var/backups/sparkcost.zip
+    """
+    from cost_core.store import audit, backup
+
+    kept = backup.restore(home, source, audit.local_user())
+    say(f"Restored {source}." + (f" What it replaced is in {kept}." if kept else ""))
