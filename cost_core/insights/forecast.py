@@ -1,0 +1,159 @@
+"""Each team's cost to the end of the month and for the next calendar quarter, with a 90% range."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Any
+
+import numpy as np
+
+from cost_core import money, times
+from cost_core.insights import calendar
+from cost_core.insights.projection import Projection, project
+from cost_core.ledger.reader import Reader, per_reader
+from cost_core.ledger.selection import EVERYTHING, Selection
+from cost_core.report_table import Table
+
+_HISTORY_DAYS = 119
+_LAG_DAYS = 3  # how long a bill can take to fill in
+_SHORT = 0.85  # of what a service usually costs on that weekday
+_COLUMNS = (
+    *("team", "month", "spent_micros", "month_end_micros", "month_end_low_micros", "month_end_high_micros"),
+    *("quarter", "quarter_micros", "quarter_low_micros", "quarter_high_micros"),
+)
+
+
+@dataclass(frozen=True)
+class Range:
+    micros: int
+    low_micros: int
+    high_micros: int
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """One team's days, or all teams', from `first_day` to the end of the next quarter."""
+
+    first_day: date
+    spent: np.ndarray  # up to the last day with data
+    expected: np.ndarray  # those days with what they still lack, and then the days to come
+    projection: Projection
+
+    def spent_in(self, first_day: date, last_day: date) -> int:
+        return int(self.spent[self._places(first_day, last_day)].sum())
+
+    def between(self, first_day: date, last_day: date) -> Range:
+        places, known = self._places(first_day, last_day), len(self.spent)
+        spent = self.spent_in(first_day, last_day)
+        to_come = int(self.expected[places].sum()) - spent
+        margin = self.projection.margin(max(0, places.start - known), max(0, places.stop - known))
+        lacking = int(self.expected[:known][places].sum()) - spent
+        return Range(
+            spent + to_come, spent + max(0, round(to_come - lacking - margin)), spent + to_come + round(margin)
+        )
+
+    def _places(self, first_day: date, last_day: date) -> slice:
+        return slice(max(0, (first_day - self.first_day).days), max(0, (last_day - self.first_day).days + 1))
+
+
+@dataclass(frozen=True)
+class Forecast:
+    last_day: date  # with data
+    teams: dict[str, Outlook]
+    total: Outlook
+
+    @property
+    def month(self) -> tuple[date, date]:
+        return self.last_day.replace(day=1), times.month_end(self.last_day)
+
+    @property
+    def quarter(self) -> tuple[date, date]:
+        return _next_quarter(self.last_day)
+
+    def table(self) -> Table:
+        rows = [self.row(team) for team in self.teams]
+        return Table(_COLUMNS, sorted(rows, key=lambda row: -row["month_end_micros"]))
+
+    def row(self, team: str | None = None) -> dict[str, Any]:
+        """One team's figures, or those of all together."""
+        outlook = self.total if team is None else self.teams[team]
+        month, quarter = outlook.between(*self.month), outlook.between(*self.quarter)
+        cells = (
+            *(team, f"{self.last_day:%Y-%m}", outlook.spent_in(*self.month)),
+            *(month.micros, month.low_micros, month.high_micros),
+            f"{self.quarter[0].year}-Q{self.quarter[1].month // 3}",
+            *(quarter.micros, quarter.low_micros, quarter.high_micros),
+        )
+        return dict(zip(_COLUMNS, cells, strict=True))
+
+    def cautions(self) -> list[str]:
+        spent, first_day = self.total.spent, self.total.first_day
+        lacking = int(self.total.expected[: len(spent)].sum() - spent.sum())
+        found = {
+            f"The last days look incomplete, so the forecast adds {money.dollars(lacking)} for them.": lacking > 0,
+            f"There are only {len(spent)} days of data, too few to show a weekly pattern.": len(spent) < 14,
+            f"The data starts on {first_day}, so the month's earlier days count as no cost.": first_day > self.month[0],
+        }
+        return [sentence for sentence, holds in found.items() if holds]
+
+
+def forecast(reader: Reader, selection: Selection = EVERYTHING, as_of: date | None = None) -> Forecast:
+    """Forecast what the selection's filters match, from the data up to `as_of`, by default all of it."""
+    first_day, last_day = calendar.known_days(reader)
+    last_day = as_of or last_day
+    first_day = max(first_day, last_day - timedelta(days=_HISTORY_DAYS - 1))
+    return _forecast(reader, selection.during(first_day, last_day), last_day >= times.today())
+
+
+@per_reader
+def _forecast(reader: Reader, selection: Selection, ends_today: bool) -> Forecast:
+    first_day, last_day = calendar.bounds(selection)
+    rows = [row for row in reader.slice(("day", "team", "service"), selection).rows if row["cost_micros"]]
+    teams, services = (
+        {name: n for n, name in enumerate(sorted({row[by] for row in rows}))} for by in ("team", "service")
+    )
+    spent = np.zeros((len(services), len(teams), (last_day - first_day).days + 1), np.int64)
+    for row in rows:
+        spent[services[row["service"]], teams[row["team"]], (row["day"] - first_day).days] = row["cost_micros"]
+    filled = sum((_completed(service, ends_today) for service in spent), np.zeros(spent.shape[1:], np.int64))
+    ahead = (_next_quarter(last_day)[1] - last_day).days
+    outlooks = {}
+    for team, place in teams.items():
+        projection = project(filled[place].astype(float), last_day, ahead)
+        expected = np.concatenate([filled[place], projection.daily.round().astype(np.int64)])
+        outlooks[team] = Outlook(first_day, spent[:, place].sum(0), expected, projection)
+    # The total is the teams' sum. Its range comes from its own history, since teams rise and fall together.
+    together = sum((outlook.expected for outlook in outlooks.values()), np.zeros(spent.shape[2] + ahead, np.int64))
+    total = Outlook(first_day, spent.sum((0, 1)), together, project(filled.sum(0).astype(float), last_day, ahead))
+    return Forecast(last_day, outlooks, total)
+
+
+def _completed(spent: np.ndarray, ends_today: bool) -> np.ndarray:
+    """One service's teams and days, with last days that fall short raised to what they usually cost."""
+    count = spent.shape[1]
+    recent = np.arange(max(1, count - _LAG_DAYS - 1), count)
+    if not len(recent):
+        return spent
+    usual = np.column_stack([_usual(spent, day) for day in recent])
+    totals, usual_totals = spent[:, recent].sum(0), usual.sum(0)
+    short = totals < _SHORT * usual_totals
+    if len(recent) > _LAG_DAYS and short.all():
+        # So long a fall is real, and only the last day can lack anything.
+        usual *= max(0, totals[:-1].sum()) / usual_totals[:-1].sum()
+        short = np.append(np.zeros(_LAG_DAYS, bool), totals[-1] < _SHORT * usual[:, -1].sum())
+    short[-1] |= ends_today
+    lacking = np.logical_and.accumulate((short | (usual_totals == 0))[::-1])[::-1]
+    filled = spent.copy()
+    filled[:, recent[lacking]] = np.maximum(spent[:, recent], usual.round())[:, lacking]
+    return filled
+
+
+def _usual(spent: np.ndarray, day: int) -> np.ndarray:
+    """The same weekday's median over three weeks, but no more than a week ago, so an old level does not come back."""
+    if day < 7:
+        return np.median(spent[:, :day], 1)
+    return np.minimum(np.median(spent[:, day - 7 :: -7][:, :3], 1), spent[:, day - 7])
+
+
+def _next_quarter(day: date) -> tuple[date, date]:
+    first_day = calendar.month_start(day, 3 - (day.month - 1) % 3)
+    return first_day, times.month_end(calendar.month_start(first_day, 2))
