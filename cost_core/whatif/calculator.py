@@ -96,13 +96,8 @@ def parse_nodes(text: str) -> Nodes:
     count, name, *market = [*text.strip().lower().split(":"), *[""] * (":" not in text)]
     if not (count.isdecimal() and 0 < int(count[:9]) <= 100_000 and market in ([], ["spot"], ["on-demand"])):
         raise InputError(f"{text!r} is not like 8:r5.2xlarge or 8:r5.2xlarge:spot.")
-    check_instance_type(name)
+    setups.check_instance_type(name)
     return Nodes(int(count), name, market == ["spot"])
-
-
-def check_instance_type(name: str) -> None:
-    if setups.kind_of(name) != "cluster":
-        raise InputError(f"{name} is a Glue worker type. Give an instance type, such as m5.xlarge.")
 
 
 def check_region(book: PriceBook, region: str) -> None:

@@ -12,7 +12,7 @@ from cost_core.whatif.runtime import metrics
 from cost_core.whatif.runtime.estimate import Estimate
 from cost_core.whatif.runtime.replay import Replay
 from cost_core.whatif.runtime.workload import Workload
-from cost_core.whatif.setups import Setup, machine
+from cost_core.whatif.setups import Setup
 
 EVENT_LOG, METRICS, HISTORY, WORKLOAD, NONE = "event log", "metrics", "history", "workload", "none"
 
@@ -20,6 +20,9 @@ EVENT_LOG, METRICS, HISTORY, WORKLOAD, NONE = "event log", "metrics", "history",
 class Curve(Protocol):
     @property
     def name(self) -> str: ...
+
+    @property
+    def measured_vcpu(self) -> float | None: ...
 
     def predict(self, vcpu: float) -> Estimate: ...
 
@@ -32,6 +35,7 @@ class LogCurve:
     replay: Replay
     slots_per_vcpu: float
     startup_seconds: float  # what the run took besides the Spark application
+    measured_vcpu: float
     name: str = EVENT_LOG
     _seen: dict[int, Estimate] = field(default_factory=dict)
 
@@ -54,6 +58,7 @@ class LogCurve:
 class MetricsCurve:
     demand: metrics.Demand
     executor_vcpu: float
+    measured_vcpu: float
     name: str = METRICS
 
     def predict(self, vcpu: float) -> Estimate:
@@ -67,10 +72,13 @@ class MetricsCurve:
 @dataclass(frozen=True)
 class WorkloadCurve:
     workload: Workload
+    slots_per_vcpu: float
+    measured_vcpu: None = None
     name: str = WORKLOAD
 
     def predict(self, vcpu: float) -> Estimate:
-        return self.workload.predict(max(1, round(vcpu))).scaled(max(1, 1 / vcpu))
+        slots = vcpu * self.slots_per_vcpu
+        return self.workload.predict(max(1, round(slots))).scaled(max(1, 1 / slots))
 
     def held_share(self, vcpu: float, executor_vcpu: float) -> float:
         serial_share = self.workload.serial_seconds / self.predict(vcpu).seconds
@@ -79,13 +87,12 @@ class WorkloadCurve:
 
 def log_curve(log: SparkLog, setup: Setup, run_seconds: float | None) -> LogCurve:
     """From a run on `setup`. A log with no run is taken to be from the job's kind of machine."""
-    worker = machine(setup.worker_type).glue
-    slots_per_vcpu = (worker.slots_per_executor / setup.executor_vcpu if worker else 1) / log.task_cpus
+    slots_per_vcpu = setup.executor_slots / setup.executor_vcpu / log.task_cpus
     if run_seconds is None:
-        return LogCurve(Replay(log), slots_per_vcpu, 0)
+        return LogCurve(Replay(log), slots_per_vcpu, 0, log.slots / slots_per_vcpu)
     # Glue runs one executor of the log's kind on a worker, though auto scaling may never have started them all.
-    slots = max(log.slots, setup.executors * log.executor_slots if worker else 1)
-    return LogCurve(Replay(log), slots / setup.vcpu, max(0, run_seconds - log.span_ms / 1000))
+    slots = max(log.slots, setup.executors * log.executor_slots if setup.on_glue_spark else 1)
+    return LogCurve(Replay(log), slots / setup.vcpu, max(0, run_seconds - log.span_ms / 1000), setup.vcpu)
 
 
 def metrics_curve(run: Row, setup: Setup) -> MetricsCurve:
@@ -96,4 +103,4 @@ def metrics_curve(run: Row, setup: Setup) -> MetricsCurve:
         demand = metrics.from_needed_executors(run["seconds"], executors, run["needed"], step_seconds)
     else:
         demand = metrics.from_utilization(run["seconds"], setup.executors, run["utilization"])
-    return MetricsCurve(demand, setup.executor_vcpu)
+    return MetricsCurve(demand, setup.executor_vcpu, setup.vcpu)

@@ -22,7 +22,7 @@ placed AS (
     SELECT named.*, job_no FROM named
     LEFT JOIN (SELECT DISTINCT job_no, job FROM job_places WHERE job_no IN (SELECT job_no FROM sized_jobs)) AS place
         ON lower(place.job) = lower(name)
-    WHERE $names::VARCHAR[] IS NULL OR lower(name) IN (SELECT unnest($names::VARCHAR[]))
+    WHERE $names::VARCHAR[] IS NULL OR lower(name) IN (SELECT lower(unnest($names::VARCHAR[])))
 ),
 linked AS (
     SELECT placed.*, run.* EXCLUDE (job_no, run_no, run_id, cluster, started_ms), run.run_no AS own_run_no

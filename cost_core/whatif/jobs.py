@@ -21,10 +21,9 @@ from cost_core.whatif.costing import full_size_costs
 from cost_core.whatif.evidence import Curve
 from cost_core.whatif.job_names import jobs_of
 from cost_core.whatif.runtime.workload import Workload
-from cost_core.whatif.setups import DEFAULT_GLUE_VERSION, Setup, machine, why_no_auto_scaling
+from cost_core.whatif.setups import DEFAULT_GLUE_VERSION, SMALLEST_GLUE, Setup, kind_of, machine, why_no_auto_scaling
 
 _SCALED_BELOW = 0.9  # a standard run that is billed for less of its size than this must have scaled
-_ON_GLUE = Setup("spark", "G.1X", 2, DEFAULT_GLUE_VERSION)
 
 
 class Cohort(msgspec.Struct, frozen=True, gc=False):
@@ -65,6 +64,10 @@ class Job:
         return self.curve.name if self.curve else evidence.HISTORY if self.successes else evidence.NONE
 
     @property
+    def is_typed(self) -> bool:
+        return not self.cohorts and self.evidence == evidence.WORKLOAD
+
+    @property
     def held_share(self) -> float:
         return self.cohorts[-1].held_share if self.cohorts else 1
 
@@ -81,11 +84,31 @@ class Job:
         }[self.evidence]
 
 
-def typed_job(workload: Workload, setup: Setup = _ON_GLUE, region: str | None = None) -> Job:
+def typed_job(
+    workload: Workload, worker_type: str = "G.1X", readers: int | None = None, region: str | None = None
+) -> Job:
+    """On the smallest size of a worker or instance type. `readers` is each executor's task slots, if not the usual."""
     if not workload.predict(1).seconds:
         raise InputError("The workload is empty. Give it serial or parallel minutes, or files and their latency.")
-    service = "emr" if setup.kind == "cluster" else "glue"
-    return Job("workload", setup, service, region=region, curves=[partial(evidence.WorkloadCurve, workload)])
+    name, on_glue = machine(worker_type).name, kind_of(worker_type) == "spark"
+    setup = Setup("spark", name, 2, DEFAULT_GLUE_VERSION) if on_glue else Setup("cluster", name, 1)
+    curve = partial(evidence.WorkloadCurve, workload, (readers or setup.executor_slots) / setup.executor_vcpu)
+    return Job("workload", setup, "glue" if on_glue else "emr", region=region, curves=[curve])
+
+
+@per_reader
+def job_choices(reader: Reader) -> list[str]:
+    """The names that are worth offering: the dearest jobs first, then applications known only by a log."""
+    costed = reader.slice(("job", "kind")).rows
+    names = [row["job"] for row in costed if row["kind"] in ("spark", "cluster") and row["runs"] and row["job"]]
+    logged = reader.arrow(
+        """
+        SELECT DISTINCT coalesce(job, app_name) AS name FROM event_logs LEFT JOIN runs USING (run_id)
+        WHERE duration_ms > 0 AND task_count > 0 AND app_name NOT NULL AND coalesce(status, 'succeeded') = 'succeeded'
+        ORDER BY ALL
+        """
+    )
+    return list(dict.fromkeys([*names, *jobs_of(logged["name"])["job"].to_pylist()]))
 
 
 def find_jobs(reader: Reader, names: Sequence[str]) -> list[Job]:
@@ -169,7 +192,7 @@ def _lone_job(reader: Reader, name: str, rows: list[database.Row]) -> Job | None
     """An application that is known only by its log, as a Glue job with as many task slots."""
     for row in rows:
         if not (log := read_log(reader, row["app_id"], row["attempt"])).failed_job_count:
-            setup = _ON_GLUE.with_vcpu(max(log.slots, 1) * log.task_cpus)
+            setup = SMALLEST_GLUE.with_vcpu(max(log.slots, 1) * log.task_cpus)
             return Job(name, setup, curves=[partial(_log_curve, reader, row, setup)])
     return None
 

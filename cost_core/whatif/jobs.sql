@@ -5,7 +5,7 @@ CREATE TEMP TABLE job_places AS
 WITH stated AS (
     SELECT job, service, account, region, list(DISTINCT name) AS names FROM runs
     WHERE kind IN ('spark', 'cluster')
-        AND ($names::VARCHAR[] IS NULL OR lower(job) IN (SELECT unnest($names::VARCHAR[])))
+        AND ($names::VARCHAR[] IS NULL OR lower(job) IN (SELECT lower(unnest($names::VARCHAR[]))))
     GROUP BY ALL
 ),
 filled AS (

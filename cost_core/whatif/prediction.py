@@ -46,7 +46,12 @@ def predict(asks: Sequence[Ask]) -> np.ndarray:
         source = runs.cohorts[0].setup.worker_type if runs.cohorts else worker_type
         if source != worker_type:
             doubts[:, positions] = np.log(_machine_doubt(source, worker_type))[:, None]
-    return _widened(predicted, doubts, asks).round(6)
+    return _widened(predicted, np.hypot(doubts, _other_doubts(asks)))
+
+
+def with_flex_doubt(predicted: np.ndarray, moves: Sequence[int]) -> np.ndarray:
+    """For moves to Flex (1) and from it (-1). Time spent short of workers is not billed, so price the runs first."""
+    return _widened(predicted, np.array([np.less(moves, 0), np.greater(moves, 0)]) * math.log(FLEX_SLOWDOWN))
 
 
 def _series(job: Job, worker_type: str) -> _Series:
@@ -59,12 +64,13 @@ def _series(job: Job, worker_type: str) -> _Series:
         return _Series([], [])
     if worker_type not in by_type:
         worker_type = max(by_type, key=lambda name: (-math.prod(_machine_doubt(name, worker_type)), len(by_type[name])))
-    today = next(cohort.input_bytes for cohort in reversed(job.cohorts) if cohort.successes)
-    sized = {cohort.setup.vcpu * _input_ratio(today, cohort): cohort for cohort in by_type[worker_type].values()}
+    sized = {cohort.setup.vcpu * input_ratio(job, cohort): cohort for cohort in by_type[worker_type].values()}
     return _Series([sized[size] for size in sorted(sized)], sorted(sized))
 
 
-def _input_ratio(today: float | None, cohort: Cohort) -> float:
+def input_ratio(job: Job, cohort: Cohort) -> float:
+    """The job's latest input over a cohort's. A small or unknown difference is none."""
+    today = next(each.input_bytes for each in reversed(job.cohorts) if each.successes)
     ratio = today / cohort.input_bytes if today and cohort.input_bytes else 1
     return 1 if 1 / _SAME_INPUT < ratio < _SAME_INPUT else ratio
 
@@ -121,12 +127,13 @@ def _machine_doubt(source: str, target: str) -> tuple[float, float]:
     return _LESS_MEMORY if ratio < 0.8 else _MORE_MEMORY if ratio > 1.25 else _OTHER_MACHINE
 
 
-def _widened(predicted: np.ndarray, doubts: np.ndarray, asks: Sequence[Ask]) -> np.ndarray:
-    """Add the doubts that no run speaks to."""
-    flex = np.array([setup.flex - job.setup.flex for job, setup, _ in asks])
+def _other_doubts(asks: Sequence[Ask]) -> np.ndarray:
     shell = np.array([setup.kind == "python-shell" for _, setup, _ in asks])
-    growth = np.log([growth for _, _, growth in asks]) * _GROWTH_DOUBT
-    by_flex = np.array([flex < 0, flex > 0]) * math.log(FLEX_SLOWDOWN)
-    others = doubts**2 + by_flex**2 + (np.log(_NO_SPARK)[:, None] * shell) ** 2 + growth**2
-    reach = np.sqrt(np.log(predicted[1:] / predicted[0]) ** 2 + others)
-    return np.array([predicted[0], predicted[0] / np.exp(reach[0]), predicted[0] * np.exp(reach[1])])
+    growth = np.log([growth for _, _, growth in asks])
+    return np.hypot(np.log(_NO_SPARK)[:, None] * shell, growth * _GROWTH_DOUBT)
+
+
+def _widened(predicted: np.ndarray, doubts: np.ndarray) -> np.ndarray:
+    """Add doubts that no run speaks to: rows of how far down and up they reach, in logs."""
+    reach = np.hypot(np.log(predicted[1:] / predicted[0]), doubts)
+    return np.array([predicted[0], predicted[0] / np.exp(reach[0]), predicted[0] * np.exp(reach[1])]).round(6)

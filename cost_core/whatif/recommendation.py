@@ -1,5 +1,6 @@
 """The size to move a job to. A move is advised only if it pays even at the slow end of its range."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,7 +14,9 @@ from cost_core.whatif.simulation import Outcome, nearby_sizes, simulate
 RESIZE, KEEP, NOT_ENOUGH, MISSES_DEADLINE = "resize", "keep", "not enough evidence", "misses the deadline"
 _MOST_STEP = 2
 _WORTH_MOVING = 0.95
-_STEPS = (0.5, 0.6, 0.75, 1, 1.25, 1.5, 2)
+_STEPS = (0.5, 0.75, 1, 1.5, 2)
+_FINE_STEPS = tuple(2 ** (step / 8) for step in range(-8, 9))
+_TYPED_STEPS = tuple(2**step for step in range(8))
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,14 @@ class Recommendation:
     current: Outcome  # at the job's present capacity, with any other change that was asked for
     best: Outcome  # `current` unless the verdict is to resize
     reason: str
+    considered: list[Outcome]
+
+    @property
+    def headline(self) -> str:
+        if self.verdict in (RESIZE, KEEP):
+            verb = "Use" if self.best.job.is_typed else "Move to" if self.verdict == RESIZE else "Stay at"
+            return f"{verb} {self.best.setup.label}"
+        return self.verdict.capitalize()
 
     @property
     def sure_saving_usd(self) -> float | None:
@@ -32,41 +43,60 @@ class Recommendation:
 
 
 def recommend(
-    book: PriceBook, jobs: Sequence[Job], change: Change = NO_CHANGE, deadline_seconds: float | None = None
+    book: PriceBook,
+    jobs: Sequence[Job],
+    change: Change = NO_CHANGE,
+    deadline_seconds: float | None = None,
+    workers: Sequence[int] | None = None,
 ) -> list[Recommendation]:
-    """For each job, the best number of workers within a 2x step, with the rest of `change` in force."""
-    sizes = [[*nearby_sizes(job, change, (1,), seen=False), *nearby_sizes(job, change, _STEPS)] for job in jobs]
+    """For each job, the best of `workers` (by default, of sizes near its own), with the rest of `change` in force."""
+    steps = _FINE_STEPS if deadline_seconds else _STEPS
+    sizes = [
+        [
+            *nearby_sizes(job, change, (1,), seen=False),
+            *(workers or nearby_sizes(job, change, _TYPED_STEPS if job.is_typed else steps)),
+        ]
+        for job in jobs
+    ]
     changes = {count: msgspec.structs.replace(change, workers=count) for count in set().union(*sizes)}
     outcomes = iter(simulate(book, [(job, changes[n]) for job, own in zip(jobs, sizes, strict=True) for n in own]))
-    return [_choose(next(outcomes), [next(outcomes) for _ in own[1:]], deadline_seconds) for own in sizes]
+    advice = []
+    for own in sizes:
+        current, considered = next(outcomes), [next(outcomes) for _ in own[1:]]
+        verdict, best, reason = _choose(current, considered, deadline_seconds or math.inf)
+        advice.append(Recommendation(verdict, current, best or current, reason, considered))
+    return advice
 
 
-def _choose(current: Outcome, outcomes: list[Outcome], deadline_seconds: float | None) -> Recommendation:
-    def stay(verdict: str, reason: str) -> Recommendation:
-        return Recommendation(verdict, current, current, reason)
-
+def _choose(current: Outcome, considered: list[Outcome], limit_seconds: float) -> tuple[str, Outcome | None, str]:
     if current.high_seconds is None:
-        return stay(NOT_ENOUGH, "The job has no successful run.")
+        return NOT_ENOUGH, None, "The job has no successful run."
     if current.usd is None:
-        return stay(NOT_ENOUGH, f"The price of {current.setup.worker_type} is not known.")
-    size, limit, cost = current.setup.vcpu, deadline_seconds or float("inf"), current.usd
-    near = [each for each in outcomes if 1 / _MOST_STEP <= each.setup.vcpu / size <= _MOST_STEP]
-    in_time = [each for each in near if (each.high_seconds or 0) <= limit]
+        return NOT_ENOUGH, None, f"The price of {current.setup.worker_type} is not known."
+    # A typed figure's doubt is the same at every size, so there the slow ends are compared with each other.
+    typed = current.job.is_typed
+    enough_usd = ((current.high_usd or 0) if typed else current.usd) * _WORTH_MOVING
+    near = [each for each in (current, *considered) if typed or _within_step(current, each)]
+    no_size = "No size tried" if typed else "No size tried within a 2x step"
+    untried = [each for each in near if not each.observed_runs]
+    in_time = [each for each in near if (each.high_seconds or 0) <= limit_seconds]
     if not in_time:
-        if any((each.low_seconds or 0) <= limit and not each.observed_runs for each in near):
-            return stay(
-                NOT_ENOUGH, "No size within a 2x step is sure to meet the deadline. Try one run at twice the size."
-            )
-        return stay(MISSES_DEADLINE, "No size within a 2x step meets the deadline.")
+        if any((each.low_seconds or 0) <= limit_seconds for each in untried):
+            return NOT_ENOUGH, None, f"{no_size} is sure to meet the deadline. A run at a larger size would tell."
+        return MISSES_DEADLINE, None, f"{no_size} is sure to meet the deadline."
     best = min(in_time, key=lambda each: each.high_usd or 0)
-    if current.high_seconds > limit:
-        return Recommendation(RESIZE, current, best, "It is the cheapest size that is sure to meet the deadline.")
-    if (best.high_usd or 0) < cost * _WORTH_MOVING:
-        return Recommendation(RESIZE, current, best, "It costs less even at the slow end of its range.")
-    hopes = [each for each in near if not each.observed_runs and (each.seconds or 0) <= limit]
-    if not current.job.curve and any((each.low_usd or 0) < cost * _WORTH_MOVING for each in hopes):
-        advice = "Add an event log or Glue's metrics, or try one run at another size."
-        return stay(NOT_ENOUGH, f"Another size may cost less, but could cost more. {advice}")
-    return stay(
-        KEEP, "No size within a 2x step is sure to cost less" + " and meet the deadline" * bool(deadline_seconds) + "."
-    )
+    if current.high_seconds > limit_seconds:
+        return RESIZE, best, "It is the cheapest size that is sure to meet the deadline."
+    if (best.high_usd or 0) < enough_usd:
+        return RESIZE, best, "It costs less even at the slow end of its range."
+    hopeful = any((each.low_usd or 0) < enough_usd and (each.seconds or 0) <= limit_seconds for each in untried)
+    if hopeful and not current.job.curve:
+        advice = "An event log, Glue's metrics or one run at another size would tell."
+        return NOT_ENOUGH, None, f"Another size may cost less, but could cost more. {advice}"
+    return KEEP, None, f"{no_size} is sure to cost less{' and meet the deadline' * (limit_seconds < math.inf)}."
+
+
+def _within_step(current: Outcome, other: Outcome) -> bool:
+    """The step is in executors, or in workers for a size that has run: from 4 workers to 2 leaves a third of them."""
+    step = other.setup.workers / current.setup.workers if other.observed_runs else other.setup.vcpu / current.setup.vcpu
+    return 1 / _MOST_STEP <= step <= _MOST_STEP

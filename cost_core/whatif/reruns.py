@@ -1,6 +1,7 @@
 """Real runs as they would have been after a change. With no change, every factor is exactly 1."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
@@ -9,11 +10,13 @@ import pyarrow as pa
 from cost_core.ledger.reader import Reader
 from cost_core.whatif import setups
 from cost_core.whatif.costing import full_size_costs
-from cost_core.whatif.jobs import Job, job_cursor
+from cost_core.whatif.held import held_share
+from cost_core.whatif.jobs import Cohort, Job, job_cursor
 from cost_core.whatif.prediction import predict
-from cost_core.whatif.setups import Change
-from cost_core.whatif.simulation import held_share
+from cost_core.whatif.setups import Change, Setup
 
+FACTORS = ("runtime_factor", "usage_factor", "cost_factor", "low_cost_factor", "high_cost_factor")
+_FIGURES = ("seconds", "hours", *FACTORS)
 _RUNS = """
 SELECT run_no, position, seconds, dpu_seconds
 FROM sized_runs AS run
@@ -28,7 +31,27 @@ _KEYS = pa.schema(
     dict.fromkeys(("job", "service", "account", "region", "worker_type", "glue_version"), pa.string())
     | {"workers": pa.int64(), "flex": pa.bool_(), "position": pa.int64()}
 )
-FACTORS = ("runtime_factor", "usage_factor", "cost_factor", "low_cost_factor", "high_cost_factor")
+
+
+@dataclass(frozen=True)
+class _Move:
+    job: Job
+    cohort: Cohort
+    after: Setup
+    growth: float
+
+    @property
+    def same_work(self) -> bool:
+        return self.growth == 1 and self.after.size == self.cohort.setup.size
+
+    def share_factor(self, seconds: float) -> float:
+        """What multiplies each run's share of its full size. Infinite when every worker is now held throughout."""
+        before = self.cohort.setup
+        if self.after.auto_scaling == before.auto_scaling and (self.same_work or not before.auto_scaling):
+            return 1 if self.after.kind == before.kind else np.inf
+        if not self.after.auto_scaling:
+            return np.inf
+        return held_share(self.job, self.after, self.growth, seconds) / self.cohort.held_share
 
 
 def rerun(
@@ -40,61 +63,48 @@ def rerun(
     `seconds` and `hours` (billed DPU-hours or instance-hours) are the new ones. A factor is null when a price is
     unknown, or when the size changes and the job has no evidence. Failed runs scale as successful ones do.
     """
-    cohorts = [(job, cohort, change) for job, change in changes.items() for cohort in job.cohorts]
-    if not cohorts:
-        return pa.table(
-            {"run_no": pa.array([], pa.int64())} | dict.fromkeys(("seconds", "hours", *FACTORS), np.empty(0))
-        )
-    before = [cohort.setup for _, cohort, _ in cohorts]
-    after = [setups.changed(cohort.setup, change)[0] for _, cohort, change in cohorts]
-    old = predict([(job, cohort.setup, 1) for job, cohort, _ in cohorts])
-    new = predict([(job, setup, change.growth) for (job, _, change), setup in zip(cohorts, after, strict=True)])
-    same_size = np.array(
-        [_size(a) == _size(b) and c.growth == 1 for a, b, (_, _, c) in zip(before, after, cohorts, strict=True)]
-    )
-    # The spread from run to run is in the runs themselves, so only the doubt beyond it counts.
-    reach = np.sqrt((np.log(new[1:] / new[0]) ** 2 - np.log(old[1:] / old[0]) ** 2).clip(0)) * [[-1], [1]]
-    factors = np.where(same_size, 1, new[0] / old[0] * np.exp(np.vstack([np.zeros(len(after)), reach])))
-    same = same_size & np.array([a == b for a, b in zip(before, after, strict=True)])
-    shares = [
-        (cohort.held_share, held_share(job, cohort.setup, cohort.held_share, setup, change.growth, factor))
-        for (job, cohort, change), setup, factor in zip(cohorts, after, factors[0].tolist(), strict=True)
+    moves = [
+        _Move(job, cohort, setups.changed(cohort.setup, change)[0], change.growth)
+        for job, change in changes.items()
+        for cohort in job.cohorts
     ]
-
-    runs = _runs(reader, [(job, cohort.setup) for job, cohort, _ in cohorts], first_day, last_day)
+    if not moves:
+        return pa.table({"run_no": pa.array([], pa.int64())} | dict.fromkeys(_FIGURES, np.empty(0)))
+    factors, share_factors = _factors(moves)
+    runs = _runs(reader, moves, first_day, last_day)
     which, seconds = runs["position"].to_numpy(), runs["seconds"].to_numpy()
-    regions = [job.region for job, _, _ in cohorts]
-    was = full_size_costs(reader.book, before, regions, seconds, which)
+    regions, after = [move.job.region for move in moves], [move.after for move in moves]
+    was = full_size_costs(reader.book, [move.cohort.setup for move in moves], regions, seconds, which)
     now = [full_size_costs(reader.book, after, regions, seconds * row[which], which) for row in factors]
+    stays = np.array([move.growth == 1 and move.after == move.cohort.setup for move in moves])[which] | (seconds == 0)
+    reported_hours = runs["dpu_seconds"].to_numpy() / 3600
+    hours = np.where(reported_hours > 0, reported_hours, was.hours)
     with np.errstate(invalid="ignore", divide="ignore"):
-        reported = runs["dpu_seconds"].to_numpy() / 3600
-        share = np.where(reported > 0, reported / was.hours, 1)
-        usual, wanted = np.array(shares).T[:, which]
-        new_share = np.where((wanted == 1) & (usual != 1), 1, np.minimum(share * wanted / usual, np.maximum(share, 1)))
-        stays = same[which] | (seconds == 0)
-        usage = np.where(stays, 1, now[0].hours / was.hours * new_share / share)
-        cost = [np.where(stays, 1, each.usd / was.usd * new_share / share) for each in now]
-    hours = np.where(reported > 0, reported, was.hours) * usage
-    columns = (seconds * factors[0][which], hours, factors[0][which], usage, *cost)
-    known = {
-        name: pa.array(values, mask=~np.isfinite(values))
-        for name, values in zip(("seconds", "hours", *FACTORS), columns, strict=True)
-    }
-    return pa.table({"run_no": runs["run_no"]} | known)
+        held = np.minimum(share_factors[which], np.maximum(was.hours / hours, 1))
+        usage = np.where(stays, 1, now[0].hours / was.hours * held)
+        costs = [np.where(stays, 1, each.usd / was.usd * held) for each in now]
+    figures = (seconds * factors[0][which], hours * usage, factors[0][which], usage, *costs)
+    columns = [pa.array(values, mask=~np.isfinite(values)) for values in figures]
+    return pa.table([runs["run_no"], *columns], ["run_no", *_FIGURES])
 
 
-def _size(setup: setups.Setup) -> tuple[str, str, int]:
-    return setup.kind, setup.worker_type, setup.workers
+def _factors(moves: list[_Move]) -> tuple[np.ndarray, np.ndarray]:
+    """Rows of likely, low and high runtime factors, and the factors on held shares."""
+    old = predict([(move.job, move.cohort.setup, 1) for move in moves])
+    new = predict([(move.job, move.after, move.growth) for move in moves])
+    # The spread from run to run is in the runs themselves, so only the doubt beyond it counts.
+    down, up = np.sqrt((np.log(new[1:] / new[0]) ** 2 - np.log(old[1:] / old[0]) ** 2).clip(0))
+    factors = np.where([move.same_work for move in moves], 1, new[0] / old[0] * np.exp([0 * up, -down, up]))
+    return factors, np.array([move.share_factor(seconds) for move, seconds in zip(moves, new[0].tolist(), strict=True)])
 
 
-def _runs(
-    reader: Reader, asked: list[tuple[Job, setups.Setup]], first_day: date | None, last_day: date | None
-) -> pa.Table:
+def _runs(reader: Reader, moves: list[_Move], first_day: date | None, last_day: date | None) -> pa.Table:
     keys = {}
-    for position, (job, setup) in enumerate(asked):
+    for position, move in enumerate(moves):
+        job, setup = move.job, move.cohort.setup
         place = (job.name, job.service, job.account, job.region)
         keys[*place, setup.worker_type.upper(), setup.glue_version, setup.workers, setup.flex] = position
-    cursor = job_cursor(reader, None)
+    cursor = job_cursor(reader, sorted({move.job.name for move in moves}))
     cursor.register("asked", pa.table([*zip(*keys, strict=True), list(keys.values())], schema=_KEYS))
     period = {"first_day": first_day or date.min, "last_day": last_day or date.max}
     return cursor.sql(_RUNS, params=period).to_arrow_table()

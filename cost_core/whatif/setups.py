@@ -37,6 +37,10 @@ class Setup(msgspec.Struct, frozen=True, cache_hash=True, gc=False):
     auto_scaling: bool = False
 
     @property
+    def size(self) -> tuple[str, str, int]:
+        return self.kind, self.worker_type, self.workers
+
+    @property
     def executors(self) -> int:
         """For Python shell, its one machine."""
         worker = machine(self.worker_type).glue
@@ -50,6 +54,12 @@ class Setup(msgspec.Struct, frozen=True, cache_hash=True, gc=False):
     def executor_vcpu(self) -> float:
         found = machine(self.worker_type)
         return found.vcpu / (found.glue.executors_each if found.glue and self.on_glue_spark else 1)
+
+    @property
+    def executor_slots(self) -> int:
+        """The tasks that an executor runs at once."""
+        found = machine(self.worker_type)
+        return found.glue.slots_per_executor if found.glue else found.vcpu
 
     @property
     def vcpu(self) -> float:
@@ -96,6 +106,7 @@ class Change(msgspec.Struct, frozen=True, cache_hash=True, omit_defaults=True):
 
 
 NO_CHANGE = Change()
+SMALLEST_GLUE = Setup("spark", "G.1X", 2, DEFAULT_GLUE_VERSION)
 PYTHON_SHELL = Setup("python-shell", "G.1X", 1)  # 1 DPU is the machine of a G.1X worker
 
 
@@ -107,7 +118,7 @@ def machine(name: str) -> Machine:
         return Machine(spec.name, spec.vcpu, spec.memory_gib)
     if sized := _INSTANCE.fullmatch(name.lower()):
         return Machine(name.lower(), 2 if sized[1] else 4 * int(sized[2] or 1), None)
-    return Machine(name, _USUAL_VCPU, None)
+    return Machine(name.lower(), _USUAL_VCPU, None)
 
 
 def kind_of(worker_type: str) -> str:
@@ -119,6 +130,11 @@ def kind_of(worker_type: str) -> str:
     except InputError as problem:
         raise InputError(f"{problem} For EMR, give an instance type such as m5.xlarge.") from None
     return "spark"
+
+
+def check_instance_type(name: str) -> None:
+    if kind_of(name) != "cluster":
+        raise InputError(f"{name} is a Glue worker type. Give an instance type, such as m5.xlarge.")
 
 
 def check_glue_version(version: str) -> None:
@@ -192,7 +208,7 @@ def worker_limits(setup: Setup) -> list[str]:
 def _refusal(setup: Setup, changed_field: str) -> str | None:
     if changed_field == "workers" and setup.executors < 1:
         return "A Glue Spark job needs 2 workers or more, since one is the driver."
-    if changed_field == "worker_type" and kind_of(setup.worker_type) != setup.kind:
+    if changed_field == "worker_type" and bool(machine(setup.worker_type).glue) != setup.on_glue_spark:
         return f"{setup.worker_type} is for another service."
     if changed_field == "glue_version" and not setup.on_glue_spark:
         return "Only a Glue job has a Glue version."

@@ -71,7 +71,7 @@ def command(
     else:
         if flex or glue_version:
             raise InputError("--flex and --glue-version are for Glue worker types, not for EMR instance types.")
-        calculator.check_instance_type(primary or name)
+        setups.check_instance_type(primary or name)
         others = [calculator.parse_nodes(text) for text in plus]
         mixes = [[calculator.Nodes(count, name, spot), *others] for count in workers]
         table = calculator.price_emr_mixes(book, mixes, minutes, runs, region, primary, ebs)
