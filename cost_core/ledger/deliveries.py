@@ -8,7 +8,8 @@ from datetime import date
 from cost_core import database
 
 _BILL_FILES = """
-SELECT DISTINCT file_id, import_id, name, digest, delivery, part, siblings, delivered_ms, payer, month
+SELECT DISTINCT file_id, import_id, name, digest, delivery, part, coalesce(siblings, []) AS siblings, delivered_ms,
+    payer, month
 FROM store.files LEFT JOIN store.bill_periods USING (file_id)
 WHERE month IS NOT NULL OR file_id IN (SELECT file_id FROM store.bill_lines)
 ORDER BY file_id
@@ -25,7 +26,7 @@ class BillFile:
     digest: str | None
     delivery: str | None
     part: str | None
-    siblings: tuple[str, ...]
+    siblings: list[str]
     delivered_ms: int | None
     payer: str | None
     month: date | None
@@ -37,7 +38,7 @@ class BillFile:
 
 
 def bill_files(con: database.Connection) -> list[BillFile]:
-    return [BillFile(**row | {"siblings": tuple(row["siblings"] or ())}) for row in database.rows(con, _BILL_FILES)]
+    return [BillFile(**row) for row in database.rows(con, _BILL_FILES)]
 
 
 def counted(files: list[BillFile]) -> Iterator[BillFile]:

@@ -10,7 +10,8 @@ from cost_core.report_table import Table
 
 _COLUMNS = ("day", "team", "basis", "arithmetic", "used_micros", "idle_micros", "cost_micros")
 _CHARGES = """
-SELECT day, pool_id, team, team_percent, reason, basis, quantity, rate_usd, assumed, used_micros, idle_micros, cost_micros
+SELECT day, pool_id, team, team_percent, reason, basis, quantity, rate_usd, assumed,
+    used_micros, idle_micros, cost_micros
 FROM ledger WHERE day BETWEEN $first_day AND $last_day AND run_no = $run ORDER BY day, pool_id, team
 """
 _POOLS = "SELECT * FROM pools WHERE day BETWEEN $first_day AND $last_day AND pool_id IN (SELECT unnest($pools))"
@@ -78,8 +79,8 @@ def _share(charge: Row, pool: Row) -> str:
     share = charge["quantity"] / pool["held"] if pool["held"] else 0
     idle = f" and {money.dollars(pool['idle_micros'])} idle" if charge["idle_micros"] else ""
     return (
-        f"{_number(charge['quantity'] / size)} of {_number(pool['held'] / size)} {unit} held on the cluster = {share:.3%}"
-        f" of the day's {money.dollars(pool['used_micros'])} used{idle}"
+        f"{_number(charge['quantity'] / size)} of {_number(pool['held'] / size)} {unit} held on the cluster"
+        f" = {share:.3%} of the day's {money.dollars(pool['used_micros'])} used{idle}"
     )
 
 
@@ -87,7 +88,8 @@ def _metered(charge: Row, pool: Row) -> str:
     if pool["service"] == "emr-eks":
         return f"The bill's {'pod cost (split cost data)' if pool['meter'] == 'pod' else 'EMR fee'} for this run"
     if charge["quantity"] is None or charge["rate_usd"] is None:
-        return f"All of the {'cluster' if pool['meter'] == 'cluster' else 'bill line'}'s {money.dollars(pool['cost_micros'])}"
+        whole = "cluster" if pool["meter"] == "cluster" else "bill line"
+        return f"All of the {whole}'s {money.dollars(pool['cost_micros'])}"
     source = "the bill's effective rate" if pool["billed_quantity"] else "the price book"
     product = charge["quantity"] * charge["rate_usd"] * money.MICROS
     text = (

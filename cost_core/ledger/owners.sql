@@ -81,3 +81,6 @@ spellings AS (
 )
 SELECT parts.* REPLACE (spellings.team AS team), count(*) OVER (PARTITION BY workload_id) = 1 AS plain
 FROM parts JOIN spellings ON spellings.spelling = parts.team;
+
+-- One row for each team that a slice can name.
+CREATE TABLE teams AS SELECT team, team_key(team) AS key FROM (SELECT team FROM owners UNION SELECT 'Idle');

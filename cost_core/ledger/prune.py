@@ -7,7 +7,6 @@ from cost_core.errors import InputError
 from cost_core.home import Home
 from cost_core.ledger import build, publish
 
-
 # An amount for several days is spread by its runs, so they stay or go together.
 _WHOLE_LINES = """
 SELECT if(count(*) > 0, month_of($before), $before) FROM store.bill_lines

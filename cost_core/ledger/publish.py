@@ -14,7 +14,8 @@ from cost_core.store import facts, generations
 
 _UNSTATED = """
 SELECT name FROM store.files WHERE import_id = $import AND file_id IN (
-    SELECT file_id FROM store.bill_lines SEMI JOIN several_accounts ON side = 'bill' AND day BETWEEN first_day AND last_day
+    SELECT file_id FROM store.bill_lines
+    SEMI JOIN several_accounts ON side = 'bill' AND day BETWEEN first_day AND last_day
     WHERE account IS NULL
     UNION
     SELECT file_id FROM store.runs SEMI JOIN several_accounts ON side = 'runs' AND day = first_day
@@ -124,7 +125,8 @@ def _note_bill_days(con: database.Connection, file_ids: list[int]) -> None:
     """A credit or tax line can outrank another anywhere in its month."""
     con.execute(
         """INSERT INTO changed_days
-        SELECT DISTINCT if(charge = 'usage', first_day, month_of(first_day)), if(charge = 'usage', last_day, last_day(last_day))
+        SELECT DISTINCT if(charge = 'usage', first_day, month_of(first_day)),
+            if(charge = 'usage', last_day, last_day(last_day))
         FROM store.bill_lines WHERE file_id IN (SELECT unnest(?))""",
         [file_ids],
     )

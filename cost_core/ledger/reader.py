@@ -175,7 +175,7 @@ class Reader:
             return name
 
         name = self._once((kind, everyone), create)
-        return name if self.sees_everything else f"(FROM {name} WHERE team IN (SELECT team FROM owners))"
+        return name if self.sees_everything else f"(FROM {name} WHERE {self._scope.team_test})"
 
 
 @per_reader

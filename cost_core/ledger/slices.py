@@ -22,7 +22,8 @@ _SUMS = "sum(runs)::BIGINT AS runs, sum(team_runs)::BIGINT AS team_runs, sum(unk
 )
 _BY_DAY = {"day", "month", "team", "service", "account", "region", "kind", "basis", "status"}
 ROLLUPS = {
-    "days": f"SELECT day, team, service, account, region, kind, billed, status, {_SUMS} FROM ledger GROUP BY ALL ORDER BY day",
+    "days": f"""SELECT day, team, service, account, region, kind, billed, status, {_SUMS}
+        FROM ledger GROUP BY ALL ORDER BY day""",
     "months": f"""SELECT date_trunc('month', day)::DATE AS day, workload_id, team, billed, status, {_SUMS}
         FROM ledger GROUP BY ALL ORDER BY day""",
 }
@@ -89,7 +90,7 @@ class SliceQuery:
         known = [value for value in wanted if value is not None]
         if dimension == "team":
             keys = self.bind([owner_key(self.settings, name) for name in known])
-            return f"team IN (SELECT DISTINCT team FROM owners WHERE list_contains({keys}::VARCHAR[], main.team_key(team)))"
+            return f"team IN (SELECT team FROM main.teams WHERE list_contains({keys}::VARCHAR[], key))"
         column = dimension if dimension in ("month", "basis") else self.column(dimension)
         column = {"month": "strftime(day, '%Y-%m')", "basis": "if(billed, 'billed', 'estimated')"}.get(
             dimension, column

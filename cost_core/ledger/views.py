@@ -48,7 +48,8 @@ class Scope:
     def team_test(self) -> str:
         if self.teams is None:
             return "true"
-        return f"main.team_key(team) IN ({', '.join(map(database.literal, self.teams)) or 'NULL'})"
+        keys = ", ".join(map(database.literal, self.teams)) or "NULL"
+        return f"team IN (SELECT team FROM main.teams WHERE key IN ({keys}))"
 
 
 def ledger_views(schema: str, scope: Scope, all_plain: bool) -> str:
@@ -63,7 +64,8 @@ def ledger_views(schema: str, scope: Scope, all_plain: bool) -> str:
     ) AS charge"""
     whole = f"""
         SELECT charge.*, runs AS team_runs, 100::DOUBLE AS team_percent, owner.* EXCLUDE (workload_id)
-        FROM {charges} JOIN (SELECT * EXCLUDE (first_day, last_day, below, upto, plain) FROM owners WHERE plain) AS owner
+        FROM {charges}
+        JOIN (SELECT * EXCLUDE (first_day, last_day, below, upto, plain) FROM owners WHERE plain) AS owner
             USING (workload_id)
     """
     # Each charge is split by itself, so that every slice adds up to the ones above it.

@@ -30,7 +30,8 @@ def _view(record_type: type[Record], key: tuple[str, ...]) -> str:
         CREATE OR REPLACE VIEW main.latest_{record_type.table} AS
         SELECT {", ".join(key)}, {values}
         FROM (
-            SELECT *, (({ended})::INT::HUGEINT << 110) + (observed_ms::HUGEINT << 64) + hash({", ".join(others)}) AS rank
+            SELECT *,
+                (({ended})::INT::HUGEINT << 110) + (observed_ms::HUGEINT << 64) + hash({", ".join(others)}) AS rank
             FROM store.{record_type.table}
         ) AS seen
         GROUP BY {", ".join(key)}

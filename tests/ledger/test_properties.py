@@ -135,7 +135,7 @@ def test_rollups_give_the_same_answers(filled, monkeypatch):
 
 
 def test_pruning_keeps_every_total(filled, home):
-    whole, files, _ = filled
+    files = filled[1]
     configure(home, RULES.replace("33.3", "0").replace("66.7", "100"))
     land(home, *map(batch, files))
     by = [name for name in FINEST if name != "run"]
