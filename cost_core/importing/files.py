@@ -10,7 +10,7 @@ from cost_core.importing import content
 from cost_core.importing.deliveries import delivery_of
 from cost_core.importing.inputs import InputFile
 from cost_core.importing.neighbours import JSON_START, Folder, Folders, documents, listed_files
-from cost_core.records import Batch, BillPeriod, Instance, Record, Step, Tags, Trigger
+from cost_core.records import Batch, BillPeriod, Cluster, Instance, Record, Step, Tags, Trigger, YarnWindow
 from cost_core.sources.context import Context
 from cost_core.sources.event_logs import is_event_log, read_event_log
 from cost_core.sources.replies import parse_replies, parse_yarn
@@ -71,6 +71,8 @@ def _read_reply(file: InputFile, plain: Path, head: str, given: Context, folder:
     if is_yarn(head):
         most_bytes = content.MAX_JSON_BYTES if head.startswith("<") else content.MAX_YARN_JSON_BYTES
         parse_yarn(content.read(plain, most_bytes), context, batch)
+        if only and not batch.tables and not (batch.rejected or batch.skipped):
+            batch.add(_seen_empty(folder.clusters[only]))
         about_cluster = True
     else:
         held = documents(plain) if len(paths) == 1 else _pages(paths, batch)
@@ -85,6 +87,16 @@ def _read_reply(file: InputFile, plain: Path, head: str, given: Context, folder:
     if about_cluster and given.cluster not in (None, context.cluster):
         batch.notes.append(f"Read as {context.cluster}, which is described beside it, and not as {given.cluster}.")
     return True
+
+
+def _seen_empty(described: Mapping[str, Any]) -> list[YarnWindow]:
+    """A list with no applications holds no time. Taken as complete, it covers the life of the cluster beside it."""
+    records = parse_replies([described], Context(), Batch("", "")) or ()
+    return [
+        YarnWindow(cluster=life.cluster, from_ms=life.created_ms, to_ms=life.ended_ms or life.observed_ms)
+        for life in records
+        if isinstance(life, Cluster)
+    ]
 
 
 def _pages(paths: list[Path], batch: Batch) -> list[Any]:

@@ -11,7 +11,8 @@ SELECT file_id FROM replaced GROUP BY ALL HAVING min(age) > 1;
 DELETE FROM store.bill_lines WHERE file_id IN (FROM stale_files);
 DELETE FROM store.bill_periods WHERE file_id IN (FROM stale_files);
 
-DELETE FROM store.checkpoints WHERE rowid IN (
+-- The latest row of a key counts, and an empty value ends the key.
+DELETE FROM store.checkpoints WHERE value = '' OR rowid IN (
     SELECT rowid FROM store.checkpoints QUALIFY row_number() OVER (PARTITION BY key ORDER BY file_id DESC, rowid DESC) > 1
 );
 

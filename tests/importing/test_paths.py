@@ -1,5 +1,7 @@
 import json
 import os
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -74,3 +76,11 @@ def test_a_listing_does_not_hide_the_usage_of_a_serverless_run(order, save, spar
     for path in [save("run.json", run), save("list.json", {"jobRuns": [listed]})][::order]:
         sparkcost("import", path)
     assert costs() == {"emr-serverless": 5.2624}
+
+
+def test_an_empty_yarn_file_shows_the_cluster_beside_it_to_be_idle(tmp_path, sparkcost):
+    folder = shutil.copytree(Path(__file__).parents[1] / "cases/chargeback/idle/in", tmp_path / "in")
+    (folder / "apps.json").write_text('{"apps": null}')
+    sparkcost("import", folder)
+    [row] = json.loads(sparkcost("report", "--format", "json").stdout)
+    assert (row["team"], row["idle_usd"], row["unmatched_usd"]) == ("Platform", "7.516667", "0.000000")
