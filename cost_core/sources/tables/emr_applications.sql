@@ -48,5 +48,6 @@ FROM checked
 WHERE problem IS NULL
 QUALIFY row_number() OVER (
     PARTITION BY cluster, app_id
-    ORDER BY status IS DISTINCT FROM 'running' DESC, checked.memory_seconds DESC, checked.vcore_seconds DESC, loadtime DESC, line DESC
+    ORDER BY status IS DISTINCT FROM 'running' DESC, memory_seconds DESC, checked.vcore_seconds DESC,
+        loadtime DESC, line DESC
 ) = 1;

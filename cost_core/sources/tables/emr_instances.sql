@@ -1,5 +1,5 @@
 -- From the typed rows of `emr_cluster_instances_usage` to `clusters`, `node_groups` and `instances`.
--- An instance's day is an `Instance` of its own, named ID@DAY, so exports of different periods add up and never overlap.
+-- An instance's day is an `Instance` of its own, named ID@DAY, so that exports of different periods add up.
 
 CREATE TEMP TABLE checked AS
 WITH named AS (
@@ -70,7 +70,10 @@ stated AS (
 pieces AS (
     SELECT *, midnight_ms AS day_ms, from_ms + length_ms AS to_ms FROM stated
     UNION ALL BY NAME
-    SELECT *, greatest(day_ms, emr_ec2_creation_datetime) AS from_ms, least(day_ms + 86400000, emr_ec2_end_datetime) AS to_ms
+    SELECT
+        *,
+        greatest(day_ms, emr_ec2_creation_datetime) AS from_ms,
+        least(day_ms + 86400000, emr_ec2_end_datetime) AS to_ms
     FROM (
         SELECT *, unnest(generate_series(
             greatest(emr_ec2_creation_datetime // 86400000 * 86400000, table_start_ms), midnight_ms, 86400000

@@ -9,8 +9,9 @@ END), '');
 CREATE TEMP MACRO plain_number(cell) AS
     CASE WHEN getvariable('plain_decimals') OR NOT contains(cell::VARCHAR, '.') THEN TRY_CAST(cell AS DOUBLE) END;
 
-CREATE TEMP MACRO plain_money(cell) AS
-    CASE WHEN getvariable('plain_decimals') OR NOT contains(cell::VARCHAR, '.') THEN TRY_CAST(cell AS DECIMAL(18, 10)) END;
+CREATE TEMP MACRO plain_money(cell) AS CASE
+    WHEN getvariable('plain_decimals') OR NOT contains(cell::VARCHAR, '.') THEN TRY_CAST(cell AS DECIMAL(18, 10))
+END;
 
 -- The cast would take 03-04-26 for the year 3, and would drop an offset or a zone's name.
 CREATE TEMP MACRO plain_time(cell) AS CASE

@@ -26,7 +26,8 @@ SELECT
     coalesce(problem, CASE
         WHEN known_service IS NULL THEN 'service ' || quoted(service) || ' is neither glue nor emr'
         WHEN least(duration_seconds, workers, dpu_seconds, input_bytes) < 0 THEN 'a number in it is negative'
-        WHEN duration_seconds > 5 * 365 * 86400 OR reached_ms > $latest_ms THEN 'it lasts for years; is that in seconds?'
+        WHEN duration_seconds > 5 * 365 * 86400 OR reached_ms > $latest_ms
+            THEN 'it lasts for years; is that in seconds?'
         WHEN workers > 100000 OR dpu_seconds > 1e12 THEN 'its size is too large to be true'
         WHEN known_service = 'glue' AND (dpu_seconds > 0 OR glue_kind = 'python-shell') AND workers IS NULL THEN NULL
         WHEN workers IS NULL THEN 'workers is empty'
@@ -36,7 +37,8 @@ SELECT
         WHEN workers = 0 AND known_service = 'glue' AND duration_seconds > 0 AND coalesce(dpu_seconds, 0) = 0
             THEN 'it ran on no workers'
     END, CASE
-        WHEN known_service = 'glue' AND letters(execution_class) NOT IN ('flex', 'standard') AND NOT is_blank(execution_class)
+        WHEN known_service = 'glue' AND letters(execution_class) NOT IN ('flex', 'standard')
+            AND NOT is_blank(execution_class)
             THEN 'execution_class ' || quoted(execution_class) || ' is neither STANDARD nor FLEX'
     END) AS problem,
     known_service AS service,
@@ -64,7 +66,9 @@ SELECT
     CASE  -- a spreadsheet turns 4.0 into 4 or 4,0
         WHEN known_service = 'emr' OR is_blank(glue_version) THEN NULL
         WHEN length(glue_version) = 1 THEN glue_version || '.0'
-        ELSE coalesce(TRY_CAST(replace(replace(lower(glue_version), 'glue', ''), ',', '.') AS DOUBLE)::VARCHAR, glue_version)
+        ELSE coalesce(
+            TRY_CAST(replace(replace(lower(glue_version), 'glue', ''), ',', '.') AS DOUBLE)::VARCHAR, glue_version
+        )
     END AS glue_version,
     CASE WHEN known_service = 'glue' THEN letters(execution_class) = 'flex' END AS flex,
     duration_seconds AS execution_seconds,

@@ -19,7 +19,8 @@ def lines(found):
     "text",
     [
         "Service,Glue($),EC2-Instances($),Total costs($)\nService total,30,5,35\n2026-04-14,,5,5\n2026-04-15,30,,30",
-        "서비스,Glue($),EC2-인스턴스($),총 비용($)\n서비스 합계,30,5,35\n2026-04-14,,5,5\n2026-04-15,30,,30\nTotal,30,5,35",
+        "서비스,Glue($),EC2-인스턴스($),총 비용($)\n서비스 합계,30,5,35\n"
+        "2026-04-14,,5,5\n2026-04-15,30,,30\nTotal,30,5,35",
         "Service,Service total,2026-04-14,2026-04-15\nTotal costs,35,5,30\nGlue,30,,30\nEC2-Instances,5,5,",
     ],
 )
