@@ -113,14 +113,16 @@ def _arrange(text: str, order: Sequence[int | Rule]) -> str:
     wanted = [rules[each] if isinstance(each, int) else each for each in order]
     spans = _rule_spans(lines)
     if not spans and "rules" in tomllib.loads(text):  # written as `rules = [{...}]`
-        document = tomlkit.parse(text)
-        document["rules"] = tomlkit.item([_item(_fields(rule)) for rule in wanted]).multiline(True)
+        document, array = tomlkit.parse(text), tomlkit.array().multiline(True)
+        array.extend(_item(_fields(rule)) for rule in wanted)
+        document["rules"] = array
         return _checked(_with_comments_of(text, tomlkit.dumps(document)), wanted)
     blocks = ["".join(lines[slice(*spans[each])]) if isinstance(each, int) else _block(each) for each in order]
     if not spans:
         return _checked("\n".join(filter(None, ["".join(lines), *blocks])), wanted)
     if len(blocks) < len(spans):
-        blocks.insert(next(place for place in range(len(spans)) if place not in order), "")
+        gone = next(place for place in range(len(spans)) if place not in order)
+        blocks.insert(gone, "".join(filter(_is_comment, lines[slice(*spans[gone])])))  # they may be about more than it
     blocks[len(spans) - 1 :] = ["\n".join(blocks[len(spans) - 1 :])]
     for (start, end), block in reversed(list(zip(spans, blocks, strict=True))):
         lines[start:end] = [block]

@@ -18,7 +18,7 @@ def statement(reader: Reader, month: str) -> Statement:
     _check_month(month)
     if not reader.sees_everything:
         whole = statement(open_reader(reader.home, interactive=True), month)
-        return whole.only(lambda team: reader.for_teams([team]) is not reader.for_teams([]))
+        return whole.only(reader.sees)
     with closed_books.opened(reader.home) as books:
         return _statement(reader, books, month)
 

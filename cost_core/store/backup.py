@@ -27,7 +27,7 @@ def back_up(home: Home, target: Path | None = None) -> Path:
     """Write a backup to a file, or under a new name in a folder. Only another backup is ever overwritten."""
     if not _has_content(home):
         raise InputError(f"There is nothing to back up in {home.path}.")
-    if target is None or target.is_dir():
+    if target is None or target.is_dir() or not (target.suffix or target.exists()):
         target = _new_name(target or home.path / "backups", "sparkcost")
     elif target.exists() and not _is_backup(target):
         raise InputError(f"{target} exists and is not a backup. Choose another name.")
@@ -120,6 +120,8 @@ def _unpack(source: Path, folder: Path) -> dict[str, Path]:
                     f"{source} comes from a newer Spark Cost Explorer. Upgrade first. Nothing was changed."
                 )
             names = [name for name in (_STORE, _SAVED, _SETTINGS) if name in manifest["parts"]]
+            if not names:
+                raise ValueError("it lists no content")
             if sum(packed.getinfo(name).file_size for name in names) > shutil.disk_usage(folder).free:
                 raise StoreError(f"There is not enough free space to unpack {source}. Nothing was changed.")
             return {name: Path(packed.extract(name, folder)) for name in names}

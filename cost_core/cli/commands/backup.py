@@ -13,7 +13,7 @@ from cost_core.home import Home
 def command(home: Home, target: Path | None) -> None:
     """Copy the data, closed months, saved work and settings into one zip file, and print its path.
 
-    TARGET is a file or a folder; by default, `backups` in the home. The app may keep running.
+    TARGET is a .zip file or a folder; by default, `backups` in the home. The app may keep running.
 
     \b
     Example:
