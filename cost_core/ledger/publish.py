@@ -56,11 +56,12 @@ def land(
         _keep_demo_apart(con, origin)
         added = facts.begin(con, origin, label)
         for batch in batches:
-            facts.add(con, added, batch)
+            added.add(batch)
         landed.read, landed.repeated = added.read, added.repeated
         if not added.files:
             raise generations.Unchanged
-        if seen := facts.finish(con, added, collected=origin == "collect"):
+        added.store_runs()
+        if seen := added.runs_seen_before:
             landed.replaced.append(f"{seen:,} runs were seen before; the furthest advanced sighting of each counts")
         landed.replaced += _choose_bills(con, added.import_id)
         build.update(con, chosen, progress, everything=bool(added.read[Price.table]))
@@ -69,7 +70,7 @@ def land(
                 f"{name} states no account, and several fit it. Import it with --account ID, or with --account all "
                 "if it covers them all. Nothing was imported."
             )
-        if origin == "collect":
+        if added.collected:
             con.execute(database.read_sql(__file__, "tidy.sql"))
         landed.import_id, landed.warnings = added.import_id, notices.after_import(con, added.import_id)
     return landed

@@ -3,11 +3,13 @@
 
 CREATE OR REPLACE TEMP MACRO identity_of(run) AS hash(run.service, run.cluster, run.name, run.run_id);
 
+DELETE FROM staged_runs WHERE day_of(coalesce(ended_ms, observed_ms)) < (SELECT pruned_before FROM store.meta);
+
 CREATE OR REPLACE TEMP TABLE known_runs AS
 SELECT run.* FROM store.runs AS run
 WHERE run.run_no IN (
-    SELECT run_no FROM store.runs AS stored WHERE identity_of(stored) IN (SELECT identity_of(staged) FROM staged_runs AS staged)
-);
+    SELECT run_no FROM store.runs WHERE hash(run_id) IN (SELECT hash(run_id) FROM staged_runs)
+) AND identity_of(run) IN (SELECT identity_of(staged) FROM staged_runs AS staged);
 
 CREATE OR REPLACE TEMP TABLE seen_again AS
 SELECT identity_of(staged) AS identity FROM staged_runs AS staged GROUP BY ALL HAVING count(*) > 1
@@ -62,4 +64,3 @@ CREATE OR REPLACE TEMP TABLE unsettled AS
 SELECT run_no, min(observed_ms) FILTER (status = 'running') AS polled_ms FROM sightings GROUP BY ALL;
 
 DROP VIEW fresh_runs;
-DROP TABLE staged_runs;

@@ -110,7 +110,8 @@ def test_a_filter_changes_no_share(filled):
     assert whole.for_teams(["web"]).slice(FINEST).rows == [row for row in everything if row["team"] == "Web"]
 
 
-def test_order_repetition_and_forgetting_change_nothing(filled, home):
+def test_order_repetition_and_forgetting_change_nothing(filled, home, monkeypatch):
+    monkeypatch.setattr("cost_core.store.facts.STAGED_RUNS", 12)
     whole, files, _ = filled
     shuffled = random.Random(len(whole.version)).sample(files, len(files))
     configure(home, RULES)
