@@ -4,7 +4,6 @@ import streamlit as st
 
 from cost_core.ledger import cluster_use
 from cost_core.ledger.shared_clusters import who_ran
-from cost_core.report_table import Table
 from cost_core.ui import charts, colours, filters, navigation, tables, text, tiles, trail, url, visit
 
 LISTED = 100
@@ -35,14 +34,8 @@ tiles.show(
 for line in cluster_use.warnings(reader, first, last, cluster):
     text.doubt(line)
 with st.card("Used against idle"):
-    parts = [
-        {"day": row["day"], "part": part, "cost_micros": row[f"{part.lower()}_micros"]}
-        for row in cluster_use.by_day(reader, first, last, cluster).rows
-        for part in colours.PARTS
-        if row[f"{part.lower()}_micros"]
-    ]
-    about = "Daily cost that was used, idle and unmatched"
-    charts.over_time(Table(("day", "part", "cost_micros"), parts), "part", colours.PARTS, about, in_order=True)
+    parts = cluster_use.parts_by_day(reader, first, last, cluster)
+    charts.over_time(parts, "part", colours.PARTS, "Daily cost that was used, idle and unmatched", in_order=True)
 
 if cluster:
     with st.card("Who ran here", caption="What each team's jobs were charged for this cluster."):

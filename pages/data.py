@@ -43,13 +43,14 @@ def show_reconciliation() -> None:
     if table.total("billed_micros") is None:
         text.info("There is no bill yet, so every figure is an estimate. Import a CUR, FOCUS or Cost Explorer file.")
     else:
-        billed = [row for row in table.rows if row["billed_micros"] is not None]
-        ledger = sum(row["ledger_micros"] or 0 for row in billed)
+        billed, excluded = table.total("billed_micros") or 0, table.total("excluded_micros") or 0
+        estimated = table.total("estimated_micros") or 0
+        charged = (table.total("ledger_micros") or 0) - estimated
         tiles.show(
-            tiles.cost("Billed", table.total("billed_micros"), note="All time"),
-            tiles.cost("Excluded", table.total("excluded_micros"), note="Credits, refunds and tax"),
-            tiles.cost("In the ledger", ledger, note="Where there is a bill"),
-            tiles.Tile("Difference", money.dollars(table.total("difference_micros")), "Billed less the other two"),
+            tiles.Tile("Billed", money.dollars(billed), "All time"),
+            tiles.Tile("Excluded", money.dollars(excluded), "Credits, refunds and tax"),
+            tiles.Tile("Charged to teams", money.dollars(charged), f"Plus {money.compact(estimated)} estimated"),
+            tiles.Tile("Unexplained", money.dollars(billed - excluded - charged), "Billed less the other two"),
         )
     about = "The difference is zero where a bill covers everything, and otherwise minus the estimates. Latest first."
     with st.card("The bill against the ledger", caption=about):

@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from cost_core import money
 from cost_core.ledger import jobs
 from cost_core.ledger.run_lists import list_runs
 from cost_core.report_table import Table
@@ -45,10 +44,12 @@ headlines = [
 def one_job(name: str) -> None:
     history = jobs.history(reader, name, selection)
     tiles.show(*headlines, tiles.Tile("Median runtime", text.duration(history.median_seconds), "Successful runs"))
-    owners = (f"{row['team']} ({money.compact(row['cost_micros'])})" for row in reader.slice(("team",), selection).rows)
+    charged = reader.slice(("team", "kind"), selection).rows
+    owners = list(dict.fromkeys(row["team"] for row in charged))
     card = st.card("Daily cost by outcome", caption=text.safe(f"Charged to {', '.join(owners)}."))
-    with card.header_extras:
-        navigation.link("what_if", "Try another size", tab="Job", job=name)
+    if any(row["runs"] and row["kind"] in ("spark", "cluster") for row in charged):
+        with card.header_extras:
+            navigation.link("what_if", "Try another size", tab="Job", job=name)
     with card:
         by_status = reader.slice(("day", "status"), selection)
         charts.over_time(by_status, "status", job_charts.STATUS_COLOURS, "Daily cost by outcome", height=230)
@@ -63,7 +64,7 @@ def one_job(name: str) -> None:
 
 def all_jobs() -> None:
     tiles.show(*headlines)
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
         by = url.view({"job": "By job", "workflow": "By workflow"})
         wanted = url.search(f"Find a {by}", "find")
     table = jobs.with_failures(reader, by, selection, LISTED + 1, wanted)

@@ -1,5 +1,7 @@
 """Overview: what was spent, by whom, and how far the figures can be trusted."""
 
+from functools import partial
+
 import streamlit as st
 
 from cost_core.ledger import comparisons
@@ -33,7 +35,9 @@ with left, st.card("Teams"):
     team = tables.show(teams, "teams", ("team", "cost_micros", "change_micros"), openable=True)
 with right, st.card("Top jobs"):
     top_jobs = reader.slice(("job",), selection, TOP_JOBS + 1)
-    job = tables.top(top_jobs, TOP_JOBS, lambda: reader.slice(("job",), selection), "jobs", ("job", "cost_micros"))
+    widths = {"job": st.column_config.Column("Job", width=290), "cost_micros": tables.dollars("Cost", width=90)}
+    every_job = partial(reader.slice, ("job",), selection)
+    job = tables.top(top_jobs, TOP_JOBS, every_job, "jobs", ("job", "cost_micros"), config=widths)
 if team:
     navigation.go("chargeback", team=team["team"])
 if job:

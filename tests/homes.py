@@ -7,6 +7,7 @@ import pytest
 from cost_core import settings
 from cost_core.home import Home
 from cost_core.ledger import publish
+from tests import small_company
 
 
 @pytest.fixture(scope="session")
@@ -31,3 +32,8 @@ def empty_home(tmp_path_factory):
     home = Home(tmp_path_factory.mktemp("empty"))
     publish.refresh(home, settings.load(home))
     return home
+
+
+@pytest.fixture(scope="session")
+def small_home(tmp_path_factory):
+    return small_company.land(Home(tmp_path_factory.mktemp("small")))

@@ -46,8 +46,15 @@ def by_cluster(reader: Reader, first: date, last: date, limit: int | None = None
     return Table(("cluster", "name", *_MEASURES), rows)
 
 
-def by_day(reader: Reader, first: date, last: date, cluster: str | None = None) -> Table:
-    return Table(("day", *_MEASURES), _use(reader, "day", "day", first, last, cluster))
+def parts_by_day(reader: Reader, first: date, last: date, cluster: str | None = None) -> Table:
+    """A row for each day, basis and part: Used, Idle or Unmatched."""
+    rows = [
+        {"day": row["day"], "part": part, "cost_micros": micros, "estimated_micros": 0 if row["billed"] else micros}
+        for row in _use(reader, "day, billed", "day", first, last, cluster)
+        for part in ("Used", "Idle", "Unmatched")
+        if (micros := row[f"{part.lower()}_micros"])
+    ]
+    return Table(("day", "part", "cost_micros", "estimated_micros"), rows)
 
 
 def instances(reader: Reader, first: date, last: date, cluster: str | None = None) -> Table:

@@ -9,7 +9,7 @@ from cost_core.ledger.reader import Reader, per_reader
 OTHER = "Other"
 NONE = "(none)"
 PALETTE = (
-    *("#3B7DD8", "#E69F00", "#2AA8A0", "#9467BD", "#CC79A7", "#7CC4F0", "#A6761D", "#D9CB4C", "#4B4FA6", "#F2A285"),
+    *("#3B7DD8", "#E8A33D", "#2AA8A0", "#9B7BD0", "#D683AE", "#86C5EE", "#F0B9A0", "#41569E", "#A6761D", "#D9CB4C"),
     *("#1F5F8B", "#C96A1B", "#8FD6CC", "#C5A8E6", "#8E3B76", "#A9B8F5", "#6E5530", "#8F8F2A", "#17706B", "#F3C1DB"),
 )
 MAIN, ACCENT = PALETTE[:2]

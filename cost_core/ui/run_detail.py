@@ -54,7 +54,7 @@ def _panel(run_no: int) -> None:
     if not (found := explain_run(reader, run_no)):
         return
     run = found.run
-    st.subheader(text.safe(run["name"]), anchor=False)
+    st.markdown(f"**{text.safe(run['name'])}**")
     started = f"started {times.from_ms(run['started_ms']):%Y-%m-%d %H:%M} UTC"
     service = text.SERVICES.get(run["service"])
     text.caption(" · ".join(filter(None, (run["run_id"], service, run["cluster"], started))))

@@ -69,11 +69,11 @@ def top(
     name: str,
     columns: Sequence[str] | None = None,
     *,
-    labels: Mapping[str, str] | None = None,
     openable: bool = True,
+    **options: Any,
 ) -> Row | None:
     """The first rows of a long table. Give it one row more than `most`, so that it can tell if there are more."""
-    return show(table, name, columns, labels=labels, openable=openable, whole=whole, most=most)
+    return show(table, name, columns, openable=openable, whole=whole, most=most, **options)
 
 
 def downloads(make: Callable[[], Table], name: str, note: str = "") -> None:
@@ -92,6 +92,10 @@ def downloads(make: Callable[[], Table], name: str, note: str = "") -> None:
                 type="tertiary",
                 icon=":material/download:",
             )
+
+
+def dollars(label: str, width: int | None = None) -> Any:
+    return st.column_config.NumberColumn(label, format="dollar", alignment="right", width=width)
 
 
 def _content(make: Callable[[], Table], ending: str) -> bytes:
@@ -116,11 +120,13 @@ def _plain(cell: Any) -> Any:
 
 def _style(column: str, label: str, kind: pa.DataType) -> Any:
     if column.endswith("_micros"):
-        return st.column_config.NumberColumn(label, format="dollar")
+        return dollars(label)
     if pa.types.is_timestamp(kind):
         return st.column_config.DatetimeColumn(f"{label} (UTC)", format="YYYY-MM-DD HH:mm")
     if pa.types.is_floating(kind) and column.endswith("_share"):
-        return st.column_config.NumberColumn(label, format="percent", step=0.001)
+        return st.column_config.NumberColumn(label, format="percent", step=0.001, alignment="right")
     if pa.types.is_floating(kind) or pa.types.is_integer(kind):
-        return st.column_config.NumberColumn(label, format="localized", step=0.1 if pa.types.is_floating(kind) else 1)
+        step = 0.1 if pa.types.is_floating(kind) else 1
+        about = "A run counts on the day that it started." if column == "runs" else None
+        return st.column_config.NumberColumn(label, format="localized", step=step, alignment="right", help=about)
     return st.column_config.Column(label)

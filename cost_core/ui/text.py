@@ -12,7 +12,9 @@ from cost_core.errors import SparkCostError
 
 SERVICES = {"glue": "Glue", "emr": "EMR on EC2", "emr-serverless": "EMR Serverless", "emr-eks": "EMR on EKS"}
 
-_WORD = re.compile(r"(?<!\S)`[^`]+`(?=[.,;:]?(?:\s|$))|\S+")
+# Brackets stay outside code spans, where they can be escaped: inside one they could still close `:primary[...]`.
+_CODE = r"`(?:[^`\[\]\\]|\[\w+\])+`"
+_WORD = re.compile(rf"(?<!\S){_CODE}(?=[.,;:]?(?:\s|$))|[\[\]]|[^\s\[\]]+")
 # Escaping does not stop Streamlit from making links, emoji and arrows out of these. A code span does.
 _REWRITTEN = re.compile(r"[`@]|:.*[^”),.]|www\.|--|<-|->|[<>~]=", re.IGNORECASE)
 _CLOCK = re.compile(r"\(?\d+(:\d\d)+[),.]*")
@@ -25,7 +27,7 @@ def safe(words: object) -> str:
 
 
 def _safe_word(word: str) -> str:
-    if re.fullmatch("`[^`]+`", word):
+    if re.fullmatch(_CODE, word):
         return word
     if _REWRITTEN.search(word) and not _CLOCK.fullmatch(word):
         fence = "`" * (1 + max(map(len, re.findall("`+", word)), default=0))

@@ -45,10 +45,10 @@ def change(reader: Reader, selection: Selection) -> Tile:
     if now is None or before is None:
         why = "The data does not cover the whole period before, or a cost is unknown."
         return Tile("Change", money.UNKNOWN, "Nothing to compare", help=why)
-    days = text.period(*filters.days(selection.previous()))
+    first, last = filters.days(selection.previous())
     shown = "+" * (now > before) + money.compact(now - before)
-    exact = f"{money.dollars(now)} against {money.dollars(before)} in {days}."
-    return Tile("Change", shown, "on period before", _growth(now, before), exact)
+    exact = f"{money.dollars(now)} against {money.dollars(before)} in {text.period(first, last)}."
+    return Tile("Change", shown, f"vs {first.day} {first:%b}–{last.day} {last:%b}", _growth(now, before), exact)
 
 
 def show(*tiles: Tile) -> None:

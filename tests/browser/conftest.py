@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser import driving
-from tests.homes import empty_home, full_home, own_full_home  # noqa: F401
+from tests.homes import empty_home, full_home, own_full_home, small_home  # noqa: F401
 
 expect.set_options(timeout=60_000)
 

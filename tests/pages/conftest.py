@@ -6,7 +6,7 @@ from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
 
 from cost_core.ui import access
-from tests.homes import empty_home, full_home, own_full_home  # noqa: F401
+from tests.homes import empty_home, full_home, own_full_home, small_home  # noqa: F401
 
 
 @pytest.fixture

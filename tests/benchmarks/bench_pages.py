@@ -1,0 +1,102 @@
+"""Every page in Chromium: from a change of period to the last paint, against a bare Streamlit page with one widget.
+
+Each period is new to the server, so no query is answered from memory. A page with no period is rerun instead.
+"""
+
+import statistics
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import urlencode
+
+from cost_core.home import APP_ROOT
+from cost_core.ledger.reader import open_reader
+from cost_core.ui.filters import PERIODS
+from tests.benchmarks.company import home_with
+from tests.benchmarks.harness import Result, scratch
+from tests.browser import driving
+
+GOAL = 2
+_TRIED = [PERIODS[name] for name in ("7d", "90d", "month", "previous-month", "365d")]
+_BARE = f"""
+import streamlit as st
+st.title("Bare")
+st.write(st.selectbox("Period", {list(PERIODS.values())}, 1))
+"""
+# Notes the last input, the end of the script, and the frame that follows the last change to the page.
+_WATCH = """() => {
+    const app = document.querySelector('[data-testid=stApp]'), main = document.querySelector('[data-testid=stMain]');
+    const changed = () => requestAnimationFrame(() => setTimeout(() => window.painted = performance.now()));
+    for (const kind of ['pointerup', 'keydown'])
+        addEventListener(kind, () => { window.began = performance.now(); window.ran = null }, true);
+    new MutationObserver(changed)
+        .observe(main, {subtree: true, childList: true, characterData: true, attributeFilter: ['d']});
+    new MutationObserver(() => {
+        window.ran = app.dataset.testScriptState == 'notRunning' ? performance.now() : null;
+        changed();
+    }).observe(app, {attributeFilter: ['data-test-script-state']});
+}"""
+_QUIET = "() => window.ran && performance.now() - Math.max(window.ran, window.painted) > 700"
+
+
+def run(sizes: list[int]) -> Iterator[Result]:
+    with scratch() as folder, driving.chromium() as browser:
+        (script := Path(folder, "bare.py")).write_text(_BARE)
+        options = ["--server.address=127.0.0.1", "--browser.gatherUsageStats=false", "--server.headless=true"]
+        with driving.listening([sys.executable, "-m", "streamlit", "run", script, *options, "--server.port"]) as bare:
+            for runs in sizes:
+                yield from _pages(browser, bare, runs)
+
+
+def _pages(browser, bare, runs):
+    home = home_with(runs)
+    for name, path in _paths(home).items():
+        # A server for each page, or one page's queries would answer the next one's.
+        with driving.serving(home) as address:
+            first_seconds, kind, ran_ms, painted_ms = _measure(browser, f"{address}/{path}")
+        bare_ms = _measure(browser, bare)[3]
+        ratio = statistics.median(painted_ms) / statistics.median(bare_ms)
+        measured = (
+            f"{ratio:.1f}x: painted in {statistics.median(painted_ms):.0f} ms (slowest {max(painted_ms):.0f}) against "
+            f"{statistics.median(bare_ms):.0f}; rerun {statistics.median(ran_ms):.0f} ms; "
+            f"cold start {first_seconds:.1f} s"
+        )
+        yield Result(f"{name}, {kind}, {runs:,} runs", measured, f"{GOAL}x a bare page", ratio <= GOAL)
+
+
+def _paths(home):
+    reader = open_reader(home)
+    team, job = (reader.slice((name,), limit=1).rows[0][name] for name in ("team", "job"))
+    pages = {path.stem: path.stem for path in sorted((APP_ROOT / "pages").glob("*.py"))} | {"overview": ""}
+    return pages | {
+        "chargeback of a team": f"chargeback?{urlencode({'team': team})}",
+        "one job": f"jobs?{urlencode({'job': job})}",
+    }
+
+
+def _measure(browser, address):
+    page = browser.new_page(viewport=driving.LAPTOP)
+    page.set_default_timeout(300_000)
+    start = time.perf_counter()
+    page.goto(address)
+    driving.settle(page)
+    first_seconds = time.perf_counter() - start
+    assert not page.get_by_test_id("stException").count(), f"{address} failed"
+    page.evaluate(_WATCH)
+    period = page.get_by_test_id("stSelectbox").filter(has=page.get_by_text("Period", exact=True))
+    kind, ran_ms, painted_ms = "new period" if period.count() else "rerun", [], []
+    for label in _TRIED:
+        if not period.count():
+            page.keyboard.press("r")
+        elif label == period.get_by_role("combobox").input_value():
+            continue
+        else:
+            period.get_by_role("combobox").click()
+            page.get_by_role("option", name=label).click()
+        page.wait_for_function(_QUIET, polling=250)
+        began, ran, painted = page.evaluate("[began, ran, painted]")
+        ran_ms.append(ran - began)
+        painted_ms.append(painted - began)
+    page.close()
+    return first_seconds, kind, ran_ms, painted_ms
