@@ -1,0 +1,146 @@
+"""Signing in to AWS, and calling it within its rate limits."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+from urllib.parse import urlsplit
+
+import boto3
+import botocore.session
+from botocore.config import Config
+from botocore.credentials import AssumeRoleCredentialFetcher, CredentialProvider, DeferredRefreshableCredentials
+from botocore.utils import parse_timestamp
+
+from cost_core.errors import InputError
+from cost_core.settings.collect import Login
+
+MAX_THREADS = 32
+Reply = dict[str, Any]
+
+_TOKENS = ("NextToken", "nextToken", "Marker", "NextPageToken")
+# Burst, and calls a second after it: https://docs.aws.amazon.com/general/latest/gr/emr.html
+# Whatever starts and watches the account's clusters draws on the same allowance, so we never run into it.
+_EMR_LIMITS = {
+    "list_clusters": (20, 0.5),
+    "describe_cluster": (10, 1.0),
+    "list_instances": (10, 0.5),
+    "list_instance_groups": (10, 1.0),
+    "list_instance_fleets": (5, 0.5),
+    "list_steps": (10, 0.5),
+    "get_auto_termination_policy": (5, 0.5),
+}
+_SIGNING_IN = threading.Lock()  # a session cannot make two clients at once
+
+
+class Stopped(Exception):
+    """The collection is ending early, so no more calls are made."""
+
+
+class Pace:
+    """A token bucket."""
+
+    def __init__(self, burst: int, per_second: float) -> None:
+        self._gap, self._credit = 1 / per_second, (burst - 1) / per_second
+        self._next, self._lock = 0.0, threading.Lock()
+
+    def wait_seconds(self, now: float) -> float:
+        """Take a turn, and say how long it is until then."""
+        with self._lock:
+            turn = max(self._next, now)
+            self._next = turn + self._gap
+        return max(0.0, turn - self._credit - now)
+
+
+class Place:
+    """One region of one account."""
+
+    def __init__(self, session: boto3.Session, identity: Reply, region: str, stop: threading.Event) -> None:
+        self.account: str = identity["Account"]
+        self.partition: str = identity["Arn"].split(":")[1]
+        self.region = region
+        self._session, self._stop = session, stop
+        self._clients: dict[str, Any] = {}
+        self._paces = {operation: Pace(*limit) for operation, limit in _EMR_LIMITS.items()}
+
+    def client(self, service: str) -> Any:
+        with _SIGNING_IN:
+            if service not in self._clients:
+                region = "us-east-1" if service == "pricing" else self.region  # it answers there for every region
+                self._clients[service] = self._session.client(service, region, config=_config(attempts=8))
+                self._clients[service].meta.events.register("after-call", _name_permission)
+            return self._clients[service]
+
+    def host(self, service: str) -> str:
+        return urlsplit(self.client(service).meta.endpoint_url).hostname or ""
+
+    def call(self, service: str, operation: str, **parameters: Any) -> Reply:
+        paced = service == "emr" and any(word in self.host(service) for word in (".amazonaws.", ".api.aws"))
+        if self._stop.wait(self._paces[operation].wait_seconds(time.monotonic()) if paced else 0):
+            raise Stopped
+        return getattr(self.client(service), operation)(**parameters)
+
+    def pages(self, service: str, operation: str, **parameters: Any) -> Iterator[Reply]:
+        """Every page, empty ones too. botocore has no paginator for several of the calls that we make."""
+        while True:
+            yield (reply := self.call(service, operation, **parameters))
+            if not (name := next((name for name in _TOKENS if reply.get(name)), None)):
+                return
+            if reply[name] == parameters.get(name):
+                raise InputError(f"{service} gave the same page of {operation} twice. Collect again later.")
+            parameters[name] = reply[name]
+
+    def items(self, service: str, operation: str, key: str, **parameters: Any) -> Iterator[Any]:
+        return (item for page in self.pages(service, operation, **parameters) for item in page.get(key, ()))
+
+
+def connect(login: Login, regions: tuple[str, ...], stop: threading.Event) -> list[Place]:
+    """Sign in, and give a place for each region, or for boto3's usual one."""
+    core = botocore.session.Session(profile=login.profile)
+    if not (first := regions[0] if regions else core.get_config_variable("region") or os.environ.get("AWS_REGION")):
+        raise InputError("No region is set. Set AWS_DEFAULT_REGION, or `regions` under [collect] in sparkcost.toml.")
+    core.set_config_variable("region", first)
+    if login.role_arn:
+        role = _AssumedRole(core, login)
+        core = botocore.session.Session(profile=login.profile)
+        core.get_component("credential_provider").providers = [role]
+    core.get_component("response_parser_factory").set_parser_defaults(timestamp_parser=_timestamp)
+    session = boto3.Session(botocore_session=core, region_name=first)
+    identity = session.client("sts", config=_config(attempts=3)).get_caller_identity()
+    return [Place(session, identity, region, stop) for region in regions or (first,)]
+
+
+class _AssumedRole(CredentialProvider):
+    """A role's credentials, renewed as they run out: a first collection can outlast them."""
+
+    def __init__(self, source: botocore.session.Session, login: Login) -> None:
+        self._source, self._login = source, login
+
+    def load(self) -> DeferredRefreshableCredentials | None:
+        if not (credentials := self._source.get_credentials()):
+            return None
+        extra = {"ExternalId": self._login.external_id} if self._login.external_id else {}
+        fetcher = AssumeRoleCredentialFetcher(
+            self._source.create_client, credentials, self._login.role_arn, {"RoleSessionName": "sparkcost", **extra}
+        )
+        return DeferredRefreshableCredentials(fetcher.fetch_credentials, "assume-role")
+
+
+def _config(attempts: int) -> Config:
+    """Adaptive retries also slow a client down once it is throttled. AWS's own variables have the last word."""
+    retries = {"mode": os.environ.get("AWS_RETRY_MODE", "adaptive")}
+    limit = {} if "AWS_MAX_ATTEMPTS" in os.environ else {"total_max_attempts": attempts}
+    return Config(retries=retries | limit, max_pool_connections=MAX_THREADS, connect_timeout=10)
+
+
+def _timestamp(written: Any) -> datetime:
+    """botocore's own goes through the local time zone, which is most of the work of reading a page of runs."""
+    return datetime.fromtimestamp(written, UTC) if isinstance(written, int | float) else parse_timestamp(written)
+
+
+def _name_permission(parsed: Reply, model: Any, **_: Any) -> None:
+    """botocore's errors name the operation and not its service."""
+    if "Error" in parsed:
+        parsed["Service"] = model.service_model.service_name

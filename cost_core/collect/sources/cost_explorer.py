@@ -1,0 +1,178 @@
+"""Cost Explorer: daily net amortized cost, for as few cents as it can be had."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import msgspec
+
+from cost_core import times
+from cost_core.collect.aws import Reply
+from cost_core.collect.months import months_before
+from cost_core.collect.visit import Visit, digest
+from cost_core.errors import InputError
+from cost_core.records import Batch, BillLine, Record
+from cost_core.sources.replies import parse_replies
+from cost_core.tags import CLUSTER_TAG, encode_tags, tag_key
+
+REQUESTS = "Cost Explorer requests"
+_GLUE, _EMR = "AWS Glue", "Amazon Elastic MapReduce"
+_EC2 = ("Amazon Elastic Compute Cloud - Compute", "EC2 - Other")
+_NOT_USAGE = ("Credit", "Refund", "Tax")
+_HISTORY_MONTHS = 12  # before this one; AWS keeps 13
+_PIECE_DAYS = 184
+_UNSETTLED_DAYS = 3  # asked for again even when not marked as estimated
+_CLUSTERS = """
+SELECT tags, min(created_ms) AS from_ms, coalesce(max(ended_ms), max(cluster.observed_ms)) AS to_ms
+FROM store.clusters AS cluster JOIN (SELECT DISTINCT resource, tags FROM store.tags) ON resource = 'cluster/' || cluster
+WHERE account = $account AND region = $region GROUP BY cluster, tags HAVING to_ms >= $from_ms
+"""
+
+
+class _Cursor(msgspec.Struct, array_like=True):
+    wanted_from: date
+    first_day: date  # of those fetched
+    open_day: date  # the first that can still change
+    days: dict[str, str] = {}  # the digest of each view's open days
+
+
+@dataclass(frozen=True)
+class _Query:
+    name: str
+    services: tuple[str, ...]
+    dimension: str
+    tag: str | None
+    product: str | None = None
+
+
+@dataclass
+class _View:
+    name: str
+    lines: list[BillLine]
+    estimated_from: date | None
+
+
+def collect(visit: Visit) -> None:
+    """Today is left to the estimate, which a part of its bill would replace. The newest days are fetched first."""
+    today, key = times.today(), visit.key("days")
+    last_month = months_before(today, 1)
+    oldest = max(visit.collection.since or date.min, months_before(today, _HISTORY_MONTHS))
+    known = visit.recall(key, _Cursor) or _Cursor(oldest, max(oldest, last_month), max(oldest, last_month))
+    wanted_from = min(known.wanted_from, oldest) if visit.collection.since else max(known.wanted_from, oldest)
+    cursor = msgspec.structs.replace(known, wanted_from=wanted_from)
+    turn = visit.turn(visit.collection.settings.collect.cost_explorer.every_hours)
+    if turn is None:
+        visit.notes.append("Cost Explorer was asked lately, so recent days were left. `--again` asks now.")
+    elif (start := max(cursor.open_day, months_before(today, _HISTORY_MONTHS))) < today:
+        views = list(_views(visit, start, today))
+        estimated = [view.estimated_from for view in views if view.estimated_from]
+        cursor.open_day = max(start, min([today - timedelta(_UNSETTLED_DAYS), *estimated]))
+        marks = {name: mark for view in views for name, mark in _day_digests(view).items()}
+        for view in views:
+            names = {line.first_day: f"{line.first_day} {view.name}" for line in view.lines}
+            changed = {day for day, name in names.items() if marks[name] != known.days.get(name)}
+            view.lines = [line for line in view.lines if line.first_day in changed]
+        cursor.days = {name: mark for name, mark in marks.items() if name >= str(cursor.open_day)}
+        _put(visit, views, *turn, *visit.remember(key, cursor))
+    while cursor.first_day > wanted_from:
+        start = max(wanted_from, cursor.first_day - timedelta(_PIECE_DAYS))
+        views = list(_views(visit, start, cursor.first_day))
+        cursor.first_day = start
+        cursor.open_day = min([cursor.open_day, *(view.estimated_from for view in views if view.estimated_from)])
+        _put(visit, views, *visit.remember(key, cursor))
+
+
+def _put(visit: Visit, views: list[_View], *checkpoints: Record) -> None:
+    """A period's views land together: a cluster's fee without its instances would replace its whole estimate."""
+    batches = [Batch(f"{visit.label}: {view.name}", "Cost Explorer").add(view.lines) for view in views if view.lines]
+    visit.put(*checkpoints, views=batches)
+
+
+def _views(visit: Visit, start: date, end: date) -> Iterator[_View]:
+    owner_tag = next(iter(visit.collection.settings.ownership.tags), None)
+    yield _ask(visit, _Query("Glue", (_GLUE,), "USAGE_TYPE", owner_tag, "glue"), start, end)
+    yield _ask(visit, _Query("EMR", (_EMR,), "USAGE_TYPE", CLUSTER_TAG, "emr"), start, end)
+    yield (by_cluster := _ask(visit, _Query("EC2 and EBS", _EC2, "SERVICE", CLUSTER_TAG), start, end))
+    yield from _by_other_tag(visit, {line.first_day for line in by_cluster.lines}, start, end)
+    if visit.first_of_account:
+        view = _ask(visit, _Query("credits, refunds and tax", (_GLUE, _EMR), "SERVICE", None), start, end, usage=False)
+        view.lines = [line for line in view.lines if line.charge != "usage"]
+        yield view
+
+
+def _by_other_tag(visit: Visit, days_found: set[date], start: date, end: date) -> Iterator[_View]:
+    """Where EMR's own tag finds nothing, it is not activated. One other tag stands in; two would count twice."""
+    clusters = visit.stored(_CLUSTERS, from_ms=times.to_ms(start))
+    for tag in visit.collection.settings.allocation.cluster_tags:
+        wanted = {
+            (day, encode_tags({tag: value}))
+            for cluster in clusters
+            if (value := msgspec.json.decode(cluster["tags"]).get(tag_key(tag)))
+            for day in _days(
+                max(start, times.from_ms(cluster["from_ms"]).date()), times.from_ms(cluster["to_ms"]).date()
+            )
+            if day < end and day not in days_found
+        }
+        if wanted:
+            view = _ask(visit, _Query(f"EC2 and EBS by {tag}", _EC2, "SERVICE", tag), start, end)
+            kept = [line for line in view.lines if (line.first_day, line.tags) in wanted]
+            view.lines = [msgspec.structs.replace(line, complete=False) for line in kept]
+            yield view
+            return
+
+
+def _ask(visit: Visit, query: _Query, start: date, end: date, *, usage: bool = True) -> _View:
+    """Credits and tax often have no region, so they are asked for once for the whole account."""
+    place, not_usage = visit.aws, _dimension("RECORD_TYPE", *_NOT_USAGE)
+    filters = [_dimension("LINKED_ACCOUNT", place.account), _dimension("SERVICE", *query.services)]
+    filters += [_dimension("REGION", place.region), {"Not": not_usage}] if usage else [not_usage]
+    groups = [{"Type": "DIMENSION", "Key": query.dimension}]
+    groups += [{"Type": "TAG", "Key": query.tag}] if query.tag else []
+    groups += [] if usage else [{"Type": "DIMENSION", "Key": "RECORD_TYPE"}]
+    request = {
+        "TimePeriod": {"Start": str(start), "End": str(end)},
+        "Granularity": "DAILY",
+        "Metrics": ["NetAmortizedCost", "UsageQuantity"],
+        "Filter": {"And": filters},
+        "GroupBy": groups,
+    }
+    pages = list(_paid_pages(visit, request))
+    context = visit.context(product=query.product, region=place.region if usage else None)
+    parsed = parse_replies(pages, context, Batch(query.name, "")) or []
+    lines = [line for line in parsed if isinstance(line, BillLine) and start <= line.first_day < end]
+    for line in lines:
+        line.complete = True  # nothing was filtered out that belongs to this account, region and service
+    results = [result for page in pages for result in page["ResultsByTime"] if result.get("Estimated")]
+    estimated = min((date.fromisoformat(result["TimePeriod"]["Start"][:10]) for result in results), default=None)
+    return _View(query.name, lines, estimated)
+
+
+def _paid_pages(visit: Visit, request: Reply) -> Iterator[Reply]:
+    collection, pages = visit.collection, visit.aws.pages("ce", "get_cost_and_usage", **request)
+    cap, is_last = collection.settings.collect.cost_explorer.max_requests, False
+    while not is_last:
+        with collection.lock:
+            if collection.counts[REQUESTS] >= cap:
+                raise InputError(
+                    f"Stopped at the cap of {cap:,} requests. The next collection goes on; to go further at once, "
+                    "raise `max_requests` under [collect.cost_explorer]."
+                )
+            collection.counts[REQUESTS] += 1
+        page = next(pages)
+        is_last = not page.get("NextPageToken")
+        yield page
+
+
+def _day_digests(view: _View) -> dict[str, str]:
+    days: dict[date, list[str]] = {}
+    for line in view.lines:
+        days.setdefault(line.first_day, []).append(digest(line))
+    return {f"{day} {view.name}": digest(sorted(marks)) for day, marks in days.items()}
+
+
+def _dimension(key: str, *values: str) -> Reply:
+    return {"Dimensions": {"Key": key, "Values": list(values)}}
+
+
+def _days(first: date, last: date) -> list[date]:
+    return [first + timedelta(offset) for offset in range((last - first).days + 1)]

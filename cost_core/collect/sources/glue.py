@@ -1,0 +1,124 @@
+"""Glue: jobs and their runs, triggers, crawls, interactive sessions, dev endpoints, and the tags of them all."""
+
+from functools import partial
+
+from botocore.exceptions import ClientError
+
+from cost_core import times
+from cost_core.collect import failures
+from cost_core.collect.aws import MAX_THREADS
+from cost_core.collect.changes import LATE_MS, WATCHED_RUNS, Follower, changed_tags, if_changed, tags_read_ms
+from cost_core.collect.visit import HOUR_MS, Visit
+from cost_core.records import GlueJob, Run
+
+_PAGE_RUNS = 200
+_LONGEST_RUN_MS = 7 * times.DAY_MS
+_TAGS_EVERY_MS = 12 * HOUR_MS
+_NOT_OFFERED = ("currently disabled", "not supported", "no longer supported")
+
+
+def collect(visit: Visit) -> None:
+    for part in (_triggers, _jobs, _crawlers, _sessions, _dev_endpoints):
+        with visit.attempt():
+            part(visit)
+
+
+def _triggers(visit: Visit) -> None:
+    """A run names its trigger, and the trigger its workflow."""
+    for page in visit.aws.pages("glue", "get_triggers", MaxResults=200):
+        for trigger in visit.parse(page):
+            visit.put(*if_changed(visit, f"trigger/{trigger.name}", [trigger]))
+
+
+def _jobs(visit: Visit) -> None:
+    pages = visit.aws.pages("glue", "get_jobs", MaxResults=1000)
+    jobs = {job.name: job for page in pages for job in visit.parse(page)}
+    visit.each(jobs, lambda name: _job(visit, jobs[name]), MAX_THREADS)
+
+
+def _job(visit: Visit, job: GlueJob) -> None:
+    visit.put(*(described := if_changed(visit, f"job/{job.name}", [job])))
+    has_news = _job_runs(visit, job)
+    _tags(visit, f"job/{job.name}", at_once=has_news or bool(described))
+
+
+def _job_runs(visit: Visit, job: GlueJob) -> bool:
+    """Runs come newest first and take no time filter, so we page until we meet what we have."""
+    follower, has_news = Follower(visit, f"job/{job.name}"), False
+    stop_ms = follower.known.newest_ms or follower.known.from_ms - _LONGEST_RUN_MS
+
+    def keep(runs: list[Run]) -> bool:
+        visit.put(*(fresh := follower.fresh(runs)))
+        for run in fresh:
+            if _awaits_usage(run, job):
+                follower.watch(run.run_id)
+        return bool(fresh)
+
+    size = WATCHED_RUNS if follower.resume_ms else _PAGE_RUNS
+    for page in visit.aws.pages("glue", "get_job_runs", JobName=job.name, MaxResults=size):
+        runs = visit.parse(page, job=job.name)
+        has_news |= keep(runs)
+        if runs and runs[-1].started_ms <= min(stop_ms, runs[0].started_ms):
+            break
+    for run_id in follower.unlisted():
+        with failures.unless_deleted():
+            keep(visit.parse(visit.aws.call("glue", "get_job_run", JobName=job.name, RunId=run_id), job=job.name))
+    visit.put(*follower.checkpoint())
+    return has_news
+
+
+def _awaits_usage(run: Run, job: GlueJob) -> bool:
+    """Until `DPUSeconds` arrives, a Flex or auto-scaled run is priced at its ceiling."""
+    is_recent = (run.ended_ms or 0) > run.observed_ms - LATE_MS
+    return bool((run.flex or job.auto_scaling) and run.execution_seconds and not run.dpu_seconds and is_recent)
+
+
+def _crawlers(visit: Visit) -> None:
+    names = visit.aws.items("glue", "list_crawlers", "CrawlerNames", MaxResults=1000)
+    visit.each(names, partial(_crawls, visit), MAX_THREADS)
+
+
+def _crawls(visit: Visit, crawler: str) -> None:
+    """A crawler has one crawl at a time, so one that was running is the newest that we saw."""
+    follower, has_news = Follower(visit, f"crawler/{crawler}"), False
+    since = {"FieldName": "START_TIME", "FilterOperator": "GE", "FieldValue": str(follower.resume_ms)}
+    narrowed = {"Filters": [since]} if follower.resume_ms else {}
+    for page in visit.aws.pages("glue", "list_crawls", CrawlerName=crawler, MaxResults=100, **narrowed):
+        visit.put(*(fresh := follower.fresh(visit.parse(page, job=crawler))))
+        has_news |= bool(fresh)
+    visit.put(*follower.checkpoint())
+    _tags(visit, f"crawler/{crawler}", at_once=has_news)
+
+
+def _sessions(visit: Visit) -> None:
+    follower, ended = Follower(visit, "sessions"), dict[str, bool]()
+    for page in visit.aws.pages("glue", "list_sessions", MaxResults=1000):
+        runs = follower.fresh(visit.parse({"Sessions": page.get("Sessions", [])}))
+        visit.put(*runs)
+        ended |= {f"session/{run.name}": run.status != "running" for run in runs}
+    visit.each(ended, lambda resource: _tags(visit, resource, at_once=True, for_good=ended[resource]), MAX_THREADS)
+    visit.put(*follower.checkpoint())
+
+
+def _dev_endpoints(visit: Visit) -> None:
+    try:
+        endpoints = [run for page in visit.aws.pages("glue", "get_dev_endpoints") for run in visit.parse(page)]
+    except ClientError as failure:
+        if any(words in str(failure) for words in _NOT_OFFERED):  # newer regions never had them
+            return
+        raise
+    visit.put(*endpoints)
+    for endpoint in endpoints:
+        _tags(visit, f"devEndpoint/{endpoint.name}", at_once=False)
+
+
+def _tags(visit: Visit, resource: str, *, at_once: bool, for_good: bool = False) -> None:
+    """Tags take a call for each resource, so a quiet one's are read twice a day."""
+    if not at_once and times.now_ms() - tags_read_ms(visit, resource) < _TAGS_EVERY_MS:
+        return
+    place = visit.aws
+    arn = f"arn:{place.partition}:glue:{place.region}:{place.account}:{resource}"
+    with visit.attempt(resource), failures.unless_deleted():
+        reply = place.call("glue", "get_tags", ResourceArn=arn)
+        for tags in visit.parse({"Tags": reply.get("Tags", {})}, job=resource):
+            visit.put(*changed_tags(visit, tags, for_good=for_good))
