@@ -24,7 +24,7 @@ SELECT
     paid.cost_micros, paid.idle_micros,
     CASE
         -- A replay shows the cluster's load minute by minute, so it is only for those who may see all of it.
-        WHEN coalesce(mine.used_micros, 0) <> coalesce(paid.used_micros, 0)
+        WHEN NOT $sees_everything AND coalesce(mine.used_micros, 0) <> coalesce(paid.used_micros, 0)
             THEN 'Other teams ran on it, so only someone who sees all of its teams can replay it.'
         WHEN fleet.cluster IS NULL OR counts_unknown
             THEN 'Its nodes are not known. Collect or import its description and its instances.'

@@ -141,7 +141,7 @@ class History:
 def list_clusters(reader: Reader, first_day: date, last_day: date) -> Table:
     """The EMR clusters that the reader paid for, dearest first. `problem` says why one cannot be replayed."""
     sized = [name for name, spec in catalog.instance_types().items() if spec.yarn_memory_mb]
-    values = {"first_day": first_day, "last_day": last_day, "sized": sized}
+    values = {"first_day": first_day, "last_day": last_day, "sized": sized, "sees_everything": reader.sees_everything}
     found = reader.arrow(database.read_sql(__file__, "clusters.sql"), values)
     return Table(tuple(found.column_names), found.to_pylist())
 
@@ -166,6 +166,8 @@ def history_of(reader: Reader, cluster: str, first_day: date, last_day: date) ->
 
 def histories(reader: Reader, clusters: Sequence[database.Row], first_day: date, last_day: date) -> Iterator[History]:
     """Rows of `list_clusters` that have no problem, read together."""
+    span = reader.span() or (first_day, last_day)
+    first_day, last_day = max(first_day, span[0]), min(last_day, span[1])
     values = {"clusters": [row["cluster"] for row in clusters], "first_day": first_day, "last_day": last_day}
     facts = {name: reader.arrow(sql, values) for name, sql in _FACTS.items()}
     places = {name: _places(table) for name, table in facts.items()}

@@ -10,6 +10,7 @@ import msgspec
 
 from cost_core.errors import InputError
 from cost_core.pricing import catalog
+from cost_core.whatif import setups
 from cost_core.whatif.cluster.setup import USUAL, Assumptions, Options, Setup
 
 MOST_CHANGES = 10_000
@@ -29,16 +30,22 @@ class GlueChange(Options, frozen=True, kw_only=True, tag="glue", tag_field="chan
     worker_type: Text | None = None
     flex: bool | None = None
     auto_scaling: bool | None = None
-    glue_version: Annotated[str, msgspec.Meta(pattern=r"^\d{1,2}\.\d$")] | None = None
-    python_shell_dpu: float | None = None  # 0.0625 or 1: the job becomes a Python shell job
+    glue_version: Text | None = None
+    python_shell: bool = False
     note: Text = ""
 
     def __post_init__(self) -> None:
         self.check(workers=(2, 10_000))
         if self.worker_type is not None:
             catalog.glue_worker(self.worker_type)
-        if self.python_shell_dpu not in (None, 0.0625, 1):
-            raise InputError("`python_shell_dpu` must be 0.0625 or 1.")
+        if self.glue_version is not None:
+            setups.check_glue_version(self.glue_version)
+
+    def over(self, earlier: setups.Change) -> setups.Change:
+        """The simulator's form of this change, on top of an earlier one."""
+        names = ("workers", "worker_type", "flex", "auto_scaling", "glue_version")
+        given = {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+        return msgspec.structs.replace(earlier, python_shell=self.python_shell or earlier.python_shell, **given)
 
     def describe(self) -> str:
         parts = (
@@ -47,7 +54,7 @@ class GlueChange(Options, frozen=True, kw_only=True, tag="glue", tag_field="chan
             self.flex is not None and ("Flex" if self.flex else "no Flex"),
             self.auto_scaling is not None and ("auto scaling" if self.auto_scaling else "no auto scaling"),
             self.glue_version and f"Glue {self.glue_version}",
-            self.python_shell_dpu and f"Python shell on {self.python_shell_dpu:g} DPU",
+            self.python_shell and "Python shell",
         )
         what = ", ".join(part for part in parts if part) or "no change"
         return f"{_whom(self, 'jobs', 'teams') or 'Every Glue job'}: {what}"
@@ -75,6 +82,13 @@ class UsageChange(Options, frozen=True, kw_only=True, tag="usage", tag_field="ch
 
     def __post_init__(self) -> None:
         self.check(factor=(0, MOST_FACTOR), low_factor=(0, self.factor), high_factor=(self.factor, MOST_FACTOR))
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """Warm capacity is an application's, so it stays when only some of the application's runs change."""
+        if self.part != "all":
+            return (self.part,)
+        return ("runs", "unmatched") if self.jobs or self.teams or self.statuses else ("runs", "unmatched", "idle")
 
     @property
     def factors(self) -> tuple[float, float, float]:

@@ -1,0 +1,126 @@
+"""What changes to clusters do to their pools, with the scenario's changes to their applications replayed too."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cache, partial
+
+import numpy as np
+
+from cost_core.database import Row
+from cost_core.ledger.reader import Reader
+from cost_core.whatif.cluster.history import History, histories, list_clusters
+from cost_core.whatif.cluster.replay import Trial, report, trials
+from cost_core.whatif.cluster.setup import AS_IT_IS, USUAL, Assumptions, Setup
+from cost_core.whatif.cluster.timeline import Series, ratio
+from cost_core.whatif.scenarios.changes import Change, ClusterChange
+from cost_core.whatif.scenarios.factors import CASES, Factors
+from cost_core.whatif.scenarios.targets import Names, Reach
+
+_APP_FACTORS = """
+SELECT run_no, min(runs_expected) AS expected, min(runs_low) AS low, min(runs_high) AS high
+FROM ledger
+JOIN factors ON factors.workload_id = ledger.workload_id AND factors.status IS NOT DISTINCT FROM ledger.status
+WHERE day BETWEEN $first_day AND $last_day AND kind = 'yarn' AND cluster IN (SELECT unnest($clusters::VARCHAR[]))
+    AND (runs_expected <> 1 OR runs_low <> 1 OR runs_high <> 1)
+GROUP BY run_no ORDER BY run_no
+"""
+COLUMNS = (
+    "cluster",
+    "name",
+    "setup",
+    "baseline_micros",
+    "scenario_micros",
+    "utilisation",
+    "p95_wait_seconds",
+    "misfits",
+)
+
+
+@dataclass(frozen=True)
+class PoolChange:
+    cost: Series  # a factor for each case
+    load: Series  # on the share of its capacity that the same applications would hold
+    elastic: bool  # its size follows its load
+
+
+@dataclass(frozen=True)
+class Replays:
+    pools: dict[int, PoolChange] = field(default_factory=dict)
+    rows: list[Row] = field(default_factory=list)
+    reach: dict[int, Reach] = field(default_factory=dict)
+    assumptions: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def replay_clusters(
+    reader: Reader, changes: Sequence[Change], factors: Factors, first_day: date, last_day: date
+) -> Replays:
+    done = Replays()
+    if not any(isinstance(change, ClusterChange) for change in changes):
+        return done
+    listed = list_clusters(reader, first_day, last_day).rows
+    wishes = _wishes(listed, changes, done)
+    chosen = [row for row in listed if row["cluster"] in wishes and not row["problem"]]
+    _warn(
+        done,
+        [(row, f"Left as it is. {row['problem']}") for row in listed if row["cluster"] in wishes and row["problem"]],
+    )
+    values = {"first_day": first_day, "last_day": last_day, "clusters": [row["cluster"] for row in chosen]}
+    scaled = reader.arrow(_APP_FACTORS, values, factors=factors.workloads)
+    run_nos, scales = scaled["run_no"].to_numpy(), [scaled[case].to_numpy() for case in CASES]
+    doubts = []
+    for history in histories(reader, chosen, first_day, last_day):
+        setup, assumed = wishes[history.about["cluster"]]
+        demands = [history.demand_mb(_for_apps(history, run_nos, scale)) for scale in scales]
+        tried = trials(reader, history, setup, assumed, demands)
+        done.pools.update(_pool_changes(history, setup, tried))
+        result = report(history, setup, assumed, tried)
+        done.rows.append({name: setup.describe() if name == "setup" else getattr(result, name) for name in COLUMNS})
+        done.assumptions.extend(result.assumptions)
+        misfits = ["Some applications would no longer fit."] * bool(result.misfits)
+        doubts += [(history.about, line) for line in (*misfits, *result.warnings)]
+    _warn(done, doubts)
+    return done
+
+
+def _wishes(listed: list[Row], changes: Sequence[Change], done: Replays) -> dict[str, tuple[Setup, Assumptions]]:
+    names = Names((row["cluster"], row["name"]) for row in listed)
+    wishes: dict[str, tuple[Setup, Assumptions]] = {}
+    for number, change in enumerate(changes):
+        if isinstance(change, ClusterChange):
+            found = [listed[place] for place in names.find(change.clusters or ["*"])]
+            over = cache(partial(Setup.then, later=change.setup))
+            for row in found:
+                setup, assumed = wishes.get(row["cluster"], (AS_IT_IS, USUAL))
+                wishes[row["cluster"]] = (over(setup), assumed if change.assumptions == USUAL else change.assumptions)
+            done.reach[number] = Reach(len(found), sum(row["cost_micros"] or 0 for row in found))
+    return {cluster: wish for cluster, wish in wishes.items() if wish[0] != AS_IT_IS}
+
+
+def _for_apps(history: History, run_nos: np.ndarray, scale: Series) -> Series | float:
+    if not len(run_nos):
+        return 1.0
+    places = np.searchsorted(run_nos, history.apps["run_no"]).clip(max=len(run_nos) - 1)
+    return np.where(run_nos[places] == history.apps["run_no"], scale[places], 1)
+
+
+def _pool_changes(history: History, setup: Setup, tried: Sequence[Trial]) -> dict[int, PoolChange]:
+    pools, hours = history.pools, history.grid.daily_hours
+    costs = np.array([ratio(trial.pool_micros, pools["cost_micros"], 1) for trial in tried])
+    today = hours(history.capacity_mb)
+    loads = np.array([ratio(today * trial.course.stretch, hours(trial.course.capacity_mb), 1) for trial in tried])
+    elastic = bool(setup.max_nodes or setup.idle_minutes)
+    return {
+        int(pool_id): PoolChange(cost, load.round(9), elastic)
+        for pool_id, cost, load in zip(pools["pool_id"], costs.T, loads[:, pools["day"]].T, strict=True)
+    }
+
+
+def _warn(done: Replays, doubts: list[tuple[Row, str]]) -> None:
+    """One line for each doubt, however many clusters share it."""
+    names: dict[str, list[str]] = {}
+    for about, line in doubts:
+        names.setdefault(line, []).append(about["name"] or about["cluster"])
+    for line, (first, *others) in names.items():
+        done.warnings.append(f"{first}{f' and {len(others):,} more' * bool(others)}: {line}")
