@@ -156,7 +156,8 @@ def history_of(reader: Reader, cluster: str, first_day: date, last_day: date) ->
         raise InputError(f"{len(found):,} clusters are named {cluster!r}. Give an id, such as {found[0]['cluster']}.")
     if found[0]["problem"]:
         raise InputError(f"{cluster} cannot be replayed. {found[0]['problem']}")
-    latest = reader.remembered(history_of, dict)  # histories are large, so only the last one is kept
+    # Histories are large, so only the last one is kept.
+    latest: dict[tuple[str, date, date], History] = reader.remembered(history_of, dict)
     key = (found[0]["cluster"], first_day, last_day)
     if (history := latest.get(key)) is None:
         latest.clear()

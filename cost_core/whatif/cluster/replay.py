@@ -40,6 +40,7 @@ class ClusterReplay:
 
     cluster: str
     name: str | None
+    fleet: str  # today's workers, in words
     basis: str  # billed, estimated or partly billed
     baseline_micros: int
     scenario_micros: int
@@ -112,6 +113,7 @@ def report(history: History, setup: Setup, assumed: Assumptions, tried: Sequence
     return ClusterReplay(
         cluster=history.about["cluster"],
         name=history.about["name"],
+        fleet=wording.fleet(history),
         basis="billed" if billed.all() else "partly billed" if billed.any() else "estimated",
         baseline_micros=int(history.pools["cost_micros"].sum()),
         low_micros=min(costs),
@@ -144,7 +146,7 @@ def rank_types(
     chosen_mb = _worker_mb(history, new_groups(reader, history, setup), assumed)
     choices = [new_groups(reader, history, replace(setup, instance_type=spec.name)) for spec in specs]
     hourly_rates(reader, history, [group for groups in choices for group in groups])  # one query for all of them
-    rows = []
+    rows: list[dict[str, Any]] = []
     for spec, groups in zip(specs, choices, strict=True):
         sized = _resized(setup, spec.name, chosen_mb / _worker_mb(history, groups, assumed))
         figures = _figures(history, today, _trial(reader, history, groups, sized, assumed, discount, history.today_mb))

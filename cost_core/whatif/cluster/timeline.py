@@ -64,7 +64,7 @@ class Grid:
         return self.level(np.maximum(from_ms[order], np.r_[0, reach][:-1]), reach)
 
     def daily_hours(self, level: Series) -> Series:
-        return np.bincount(self.day, level, self.day_count) * (self.step_ms / 3_600_000)
+        return np.bincount(self.day, level, self.day_count).astype(float) * (self.step_ms / 3_600_000)
 
 
 def recent_peak(series: Series, steps: int) -> Series:

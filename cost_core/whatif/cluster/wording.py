@@ -6,6 +6,13 @@ from cost_core.pricing import catalog
 from cost_core.whatif.cluster.history import Group, History
 from cost_core.whatif.cluster.setup import Assumptions, Setup
 from cost_core.whatif.cluster.simulation import Course
+from cost_core.whatif.cluster.timeline import ratio
+
+
+def fleet(history: History) -> str:
+    types = ", ".join(sorted({group.instance_type for group in history.groups if group.works}))
+    nodes = float(ratio(history.workers.sum(), history.up.sum()))
+    return f"{round(nodes, 1):,g} × {types} on average, {history.spot_share:.0%} Spot"
 
 
 def assumptions(

@@ -16,8 +16,9 @@ from cost_core.whatif.cluster.setup import USUAL, Assumptions, Options, Setup
 MOST_CHANGES = 10_000
 MOST_FACTOR = 100
 MOST_NAME = 120
+MOST_TEXT = 1000
 
-Text = Annotated[str, msgspec.Meta(max_length=1000)]
+Text = Annotated[str, msgspec.Meta(max_length=MOST_TEXT)]
 Names = tuple[Text, ...]
 
 

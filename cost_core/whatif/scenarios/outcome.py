@@ -7,6 +7,7 @@ from datetime import date, timedelta
 import numpy as np
 
 from cost_core import money
+from cost_core.database import Row
 from cost_core.errors import InputError
 from cost_core.ledger.reader import Reader, per_reader
 from cost_core.ledger.selection import Selection
@@ -109,7 +110,7 @@ def _teams(ledger: Table, moves: Moves) -> tuple[Table, list[int]]:
     names = sorted(baselines)
     exact = np.array([np.zeros(len(CASES)), *(moves.by_team.get(team, np.zeros(len(CASES))) for team in names)])
     running = np.rint(exact.cumsum(axis=0)).astype(np.int64)
-    rows = []
+    rows: list[Row] = []
     for team, gains in zip(names, np.diff(running, axis=0).tolist(), strict=True):
         before = baselines[team]
         if before is None and not any(gains):
