@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from cost_core import money
 from cost_core.insights import calendar, outliers
@@ -27,11 +28,12 @@ _UNBILLED_RATIO = 0.4  # list prices may lie this far above a bill's
 _JOBS = """
 WITH daily AS (
     SELECT workload_id, team, (day - $origin)::INTEGER AS place, sum(used_micros + unmatched_micros)::BIGINT AS cost,
-        sum(team_runs * team_percent / 100) AS runs, max(used_micros) AS dearest
+        sum(team_runs * team_percent / 100) AS runs, max(used_micros) AS dearest,
+        max(if(status = 'failed', used_micros, 0)) AS failed
     FROM ledger WHERE {where} AND cost_micros IS NOT NULL GROUP BY ALL
 )
 SELECT job, service, arg_max(team, (place, cost, team)) AS team, list(place) AS place, list(cost) AS cost,
-    list(runs) AS runs, list(dearest) AS dearest
+    list(runs) AS runs, list(dearest) AS dearest, list(failed) AS failed
 FROM daily JOIN (SELECT workload_id, service, job FROM workloads) USING (workload_id)
 GROUP BY job, service HAVING sum(cost) >= $least ORDER BY job, service
 """
@@ -95,18 +97,25 @@ def _of_jobs(reader: Reader, selection: Selection, window: _Window) -> Iterator[
     table = reader.arrow(_JOBS.format(where=where), values | {"origin": window.origin, "least": window.least_micros})
     if not len(table):
         return
-    places = table["place"].combine_chunks()
-    cells = (places.value_parent_indices().to_numpy(), places.flatten().to_numpy())
-    cost, runs, dearest = (np.zeros((len(table), window.length)) for _ in range(3))
-    for matrix, name, combine in ((cost, "cost", np.add), (runs, "runs", np.add), (dearest, "dearest", np.maximum)):
-        combine.at(matrix, cells, table[name].combine_chunks().flatten().to_numpy().astype(float))
-    flags = _flags(cost, window, _JOB_RATIO)
+    cost, runs = (_matrix(table, name, window, np.add) for name in ("cost", "runs"))
+    dearest, failed = (_matrix(table, name, window, np.maximum) for name in ("dearest", "failed"))
+    # One ordinary run that failed and was run again is routine, though it doubles a daily job's cost.
+    ordinary = dearest.sum(1, keepdims=True) / np.maximum(1, (dearest > 0).sum(1, keepdims=True)) * _JOB_RATIO
+    flags = _flags(cost - np.where((failed <= ordinary) & (failed < cost), failed, 0), window, _JOB_RATIO)
     if window.last_day == calendar.known_days(reader)[1]:
         flags = _dear_runs(cost, runs, dearest, window) | flags
     for row, columns in _stretches(flags):
         named = {"level": "job"} | {name: table[name][row].as_py() for name in ("job", "service", "team")}
         described = _described(cost[row], [flags[row, column] for column in columns], columns, window)
         yield named | described | {"reason": _job_reason(described, runs[row], columns)}
+
+
+def _matrix(table: pa.Table, name: str, window: _Window, combine: np.ufunc) -> np.ndarray:
+    """A column of lists, laid out by job and day."""
+    places, matrix = table["place"].combine_chunks(), np.zeros((len(table), window.length))
+    cells = (places.value_parent_indices().to_numpy(), places.flatten().to_numpy())
+    combine.at(matrix, cells, table[name].combine_chunks().flatten().to_numpy().astype(float))
+    return matrix
 
 
 def _of_teams(reader: Reader, selection: Selection, window: _Window) -> Iterator[dict[str, Any]]:
@@ -137,11 +146,12 @@ def _flags(cost: np.ndarray, window: _Window, least_ratio: float) -> _Flags:
 
 def _is_monthly(cost: np.ndarray, column: int, usual: float, window: _Window) -> bool:
     """Whether the same day of both months before had most of this excess too, as a month-end close does."""
-    day, enough = window.day(column), usual + (cost[column] - usual) * 0.6
-    return any(
-        all(cost[(calendar.same_day(day, months, from_end) - window.origin).days] >= enough for months in (-1, -2))
-        for from_end in (False, True)
-    )
+    day, enough = window.day(column), (cost[column] - usual) * 0.6
+    for from_end in (False, True):
+        twins = [(calendar.same_day(day, months, from_end) - window.origin).days for months in (-1, -2)]
+        if all(cost[twin] - np.median(cost[twin + 7 : twin + 22 : 7]) >= enough for twin in twins):
+            return True
+    return False
 
 
 def _dear_runs(cost: np.ndarray, runs: np.ndarray, dearest: np.ndarray, window: _Window) -> _Flags:

@@ -20,13 +20,12 @@ _COLUMNS = (
 
 def budgets(reader: Reader, teams: tuple[str, ...] = (), as_of: date | None = None) -> Table:
     """A row for each team that has a budget, soonest to run out first. The month is that of the last day with data."""
-    visible = {team_key(team) for team in reader.teams()}
     wanted = {team_key(team) for team in teams}
     limits = {
         name: money.micros(team.monthly_budget_usd)
         for name, team in reader.settings.teams.items()
         if team.monthly_budget_usd is not None
-        and (reader.sees_everything or team_key(name) in visible)
+        and reader.sees(name)
         and (not wanted or wanted & {team_key(spelling) for spelling in (name, *team.aliases)})
     }
     if not limits:

@@ -5,7 +5,7 @@ import numpy as np
 WEEKS = 8
 HISTORY_DAYS = 7 * WEEKS
 _LEAST_DAYS = 4  # with a cost, before a series is judged
-_SPREADS = 3.2
+_SPREADS = 3.0
 _ABOVE_PEAKS = 1.15
 _CHUNK = 20_000
 

@@ -8,14 +8,15 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from cost_core.insights import calendar
 
-_SPIKE_SPREADS = 3.5
-_STEP_SPREADS = 4.0
+_SPIKE_WINDOW_DAYS = 9
+_SPIKE_SPREADS = 2.5
+_STEP_SPREADS = 3.5
 _MOST_STEPS = 4
 _LEAST_STEP_DAYS = 3
-_HALF_LIFE_DAYS = 14
+_HALF_LIFE_DAYS = 7
 _DAMPING = 0.99  # of the slope, each day
-_DRIFT = 0.01  # the least by which the level is taken to wander in a day, as a share of itself
-_SPREADS_90 = 1.645
+_DRIFT = 0.016  # the least by which the level is taken to wander in a day, as a share of itself
+_SPREADS_90 = 1.95  # more than a normal distribution's 1.645, as measured: errors have long tails
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,11 @@ def project(series: np.ndarray, last_day: date, days: int) -> Projection:
     excess = np.where(past > 0.2, 0, series - past * level)
     excess[busy] = spikes * past[busy]
     monthly, irregular = _monthly_peaks(excess, last_day, days)
-    # Spikes recur, so their mean is added; but the largest is taken as a one-off.
-    recurring = np.sort(irregular)[1:-1].mean()
+    # Spikes recur, so their mean is added; the largest counts as no more than the next.
+    recurring = np.clip(irregular, *np.sort(irregular)[[1, -2]]).mean()
     path = level + slope * np.cumsum(_DAMPING ** np.arange(days))
-    noise = np.mean(np.diff(levels) ** 2) / 2 + np.var(np.sort(irregular)[1:-1])
+    # Spikes come in runs of days, so their variance is measured by the week.
+    noise = np.mean(np.diff(levels) ** 2) / 2 + np.var(sliding_window_view(irregular, 7).sum(1)) / 7
     drift = max(stepping, (_DRIFT * level) ** 2)
     daily = np.maximum(0, path * ahead + monthly + recurring)
     return Projection(daily, float(noise), level_doubt + float(noise) / len(series), drift)
@@ -76,7 +78,8 @@ def _weekly_rhythm(series: np.ndarray) -> np.ndarray:
 
 def _without_spikes(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The values with short excursions put back to their neighbours' median, and what was taken off."""
-    middle = np.median(sliding_window_view(np.pad(values, 3, "reflect"), 7), 1)
+    width = min(_SPIKE_WINDOW_DAYS, (len(values) - 1) // 2 * 2 + 1)
+    middle = np.pad(np.median(sliding_window_view(values, width), 1), width // 2, "edge")
     spread = np.quantile(np.abs(values - middle), 0.75) / 1.15
     spikes = np.where(np.abs(values - middle) > _SPIKE_SPREADS * spread, values - middle, 0)
     return values - spikes, spikes
@@ -103,7 +106,7 @@ def _trend(ago: np.ndarray, values: np.ndarray) -> tuple[float, float, float, fl
         design, since = np.column_stack([design, steps[:, best]]), max(since, starts[best])
     slope, *heights = (inverse @ values)[1:]
     # A slope that noise could have made is shrunk towards none.
-    slope *= slope**2 / (slope**2 + 2 * variance * (inverse[1] @ inverse[1]))
+    slope *= slope**2 / (slope**2 + 6 * variance * (inverse[1] @ inverse[1]))
     weights = 0.5 ** (-ago[since:] / _HALF_LIFE_DAYS)
     weights /= weights.sum()
     level = weights @ (values - slope * ago)[since:]
@@ -116,15 +119,16 @@ def _trend(ago: np.ndarray, values: np.ndarray) -> tuple[float, float, float, fl
 
 
 def _monthly_peaks(excess: np.ndarray, last_day: date, days: int) -> tuple[np.ndarray, np.ndarray]:
-    """The peaks to come on days of the month that had one in both of the last two months, and the other spikes."""
+    """The peaks to come on days of the month that had one in each of the last months, and the other spikes."""
     ahead, irregular = np.zeros(days), excess.copy()
     for place in np.flatnonzero(excess[-31:] > 0) + max(0, len(excess) - 31):
         day = last_day - timedelta(days=len(excess) - 1 - int(place))
         for from_end in (day.day > 25, day.day <= 25):
             earlier = [place + (calendar.same_day(day, -months, from_end) - day).days for months in range(1, 5)]
-            if earlier[0] >= 0 and 1 / 3 < excess[earlier[0]] / excess[place] < 3:
+            earlier = [step for step in earlier if step >= 0]
+            if earlier and all(1 / 3 < excess[step] / excess[place] < 3 for step in earlier[:2]):
                 later = [(calendar.same_day(day, months, from_end) - last_day).days - 1 for months in range(1, 9)]
                 ahead[[step for step in later if 0 <= step < days]] = (excess[place] + excess[earlier[0]]) / 2
-                irregular[[place, *(step for step in earlier if step >= 0)]] = 0
+                irregular[[place, *earlier]] = 0
                 break
     return ahead, irregular

@@ -91,7 +91,7 @@ def _range_tips() -> list[alt.Tooltip]:
     return [alt.Tooltip("when:N", title="When"), *(charts.dollar_tip(*amount) for amount in amounts)]
 
 
-def _waterfall() -> alt.LayerChart:
+def _waterfall() -> Any:
     base = alt.Chart().encode(
         alt.X("name:N", sort=None, title=None, axis=alt.Axis(labelAngle=0), scale=alt.Scale(paddingInner=0.3)),
         tooltip=[alt.Tooltip("name:N", title="Cause"), charts.dollar_tip(title="Change")],
@@ -118,16 +118,15 @@ def _anomaly() -> alt.Chart:
     )
 
 
-def _running(with_budget: bool) -> alt.LayerChart:
+def _running(with_budget: bool) -> Any:
     base = alt.Chart().encode(charts.time_axis())
-    band = base.transform_filter("datum.kind == 'Forecast'").mark_area(opacity=0.2, color=colours.ACCENT)
-    dashes = alt.StrokeDash(
-        "kind:N", scale=alt.Scale(domain=["Spent", "Forecast"], range=[[1, 0], [5, 4]]), legend=None
-    )
+    to_come = base.transform_filter("datum.kind == 'Forecast'")
+    band = to_come.mark_area(opacity=0.2, color=colours.ACCENT)
     lines = base.encode(_dollars("usd"), charts.colour("kind", _KINDS))
     layers = [
         band.encode(_dollars("low"), alt.Y2("high")),
-        lines.mark_line().encode(dashes),
+        lines.transform_filter("datum.kind == 'Spent'").mark_line(),
+        to_come.mark_line(strokeDash=[5, 4], color=colours.ACCENT).encode(_dollars("usd")),
         lines.mark_circle(size=25, opacity=1).encode(tooltip=_range_tips()),
     ]
     if with_budget:
@@ -137,7 +136,7 @@ def _running(with_budget: bool) -> alt.LayerChart:
     return alt.layer(*layers, height=_HEIGHT)
 
 
-def _months() -> alt.LayerChart:
+def _months() -> Any:
     base = alt.Chart().encode(
         alt.X("when:N", sort=None, title=None, axis=alt.Axis(labelAngle=0, labelExpr="slice(datum.value, 0, 3)")),
         tooltip=_range_tips(),
