@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +10,12 @@ from cost_core import money
 from cost_core.pricing import quotes
 from cost_core.pricing.book import PriceBook
 from cost_core.whatif.setups import Setup
+
+_RUNS_AT_ONCE = 250_000
+_SETUP = pa.schema(
+    dict.fromkeys(("kind", "worker_type", "glue_version"), pa.string())
+    | {"workers": pa.int64(), "flex": pa.bool_(), "region": pa.string()}
+)
 
 
 @dataclass(frozen=True)
@@ -36,43 +41,43 @@ def full_size_costs(
     which = np.arange(len(setups)) if which is None else which
     usd, hours = np.full((2, len(which)), np.nan)
     assumed = np.full(len(setups), None, object)
+    columns = {name: [getattr(setup, name) for setup in setups] for name in _SETUP.names[:-1]}
+    described = pa.table(columns | {"region": regions}, _SETUP)
     on_emr = np.array([setup.kind == "cluster" for setup in setups], bool)[which]
-
-    def column(values: Sequence, chosen: np.ndarray) -> np.ndarray:
-        return np.array(values, object)[which[chosen]]
-
-    def field(name: str, chosen: np.ndarray) -> np.ndarray:
-        return column([getattr(setup, name) for setup in setups], chosen)
-
-    def keep(priced: pa.Table, chosen: np.ndarray) -> None:
-        usd[chosen] = priced["cost_usd"].to_numpy()
-        assumed[which[chosen]] = priced["assumed"].to_numpy()
-
-    if (on_glue := ~on_emr).any():
-        fields = {name: field(name, on_glue) for name in ("kind", "worker_type", "workers", "glue_version", "flex")}
-        priced = quotes.price_glue(book, region=column(regions, on_glue), execution_seconds=seconds[on_glue], **fields)
-        hours[on_glue] = priced["billed_dpu_seconds"].to_numpy() / 3600
-        keep(priced, on_glue)
-    if on_emr.any():
-        priced = quotes.price_instances(
-            book,
-            region=column(regions, on_emr),
-            instance_type=field("worker_type", on_emr),
-            instances=(field("workers", on_emr).astype(float) + 1) * (seconds[on_emr] != 0),
-            seconds=seconds[on_emr],
-            root_gb=0,
-            volume_gb=0,
-        )
-        hours[on_emr] = priced["hours"].to_numpy()
-        keep(priced, on_emr)
+    for price, positions in ((_on_glue, np.flatnonzero(~on_emr)), (_on_own_cluster, np.flatnonzero(on_emr))):
+        for start in range(0, len(positions), _RUNS_AT_ONCE):
+            part = positions[start : start + _RUNS_AT_ONCE]
+            priced, hours[part] = price(book, described.take(which[part]), seconds[part])
+            usd[part] = priced["cost_usd"].to_numpy()
+            seen, first = np.unique(which[part], return_index=True)
+            assumed[seen] = priced["assumed"].take(first).to_pylist()
     return Costs(usd, hours, [_without_usage_note(note) for note in assumed])
 
 
 def to_micros(usd: float | None) -> int | None:
     """A worked-out amount as money. NaN is unknown."""
-    return None if usd is None or usd != usd else money.micros(Decimal(f"{usd:.9f}"))
+    return None if usd is None or usd != usd else money.micros(f"{usd:.9f}")
 
 
 def _without_usage_note(note: str | None) -> str | None:
     """A run that never happened has no reported usage, so that is not worth saying."""
     return None if note and note.startswith("Flex with no") else note
+
+
+def _on_glue(book: PriceBook, runs: pa.Table, seconds: np.ndarray) -> tuple[pa.Table, np.ndarray]:
+    columns = {name: runs[name].combine_chunks() for name in runs.column_names}
+    priced = quotes.price_glue(book, execution_seconds=seconds, **columns)
+    return priced, priced["billed_dpu_seconds"].to_numpy() / 3600
+
+
+def _on_own_cluster(book: PriceBook, runs: pa.Table, seconds: np.ndarray) -> tuple[pa.Table, np.ndarray]:
+    priced = quotes.price_instances(
+        book,
+        region=runs["region"].combine_chunks(),
+        instance_type=runs["worker_type"].combine_chunks(),
+        instances=(runs["workers"].to_numpy() + 1.0) * (seconds != 0),
+        seconds=seconds,
+        root_gb=0,
+        volume_gb=0,
+    )
+    return priced, priced["hours"].to_numpy()

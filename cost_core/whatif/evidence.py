@@ -15,6 +15,7 @@ from cost_core.whatif.runtime.workload import Workload
 from cost_core.whatif.setups import Setup
 
 EVENT_LOG, METRICS, HISTORY, WORKLOAD, NONE = "event log", "metrics", "history", "workload", "none"
+_STARTUP_SECONDS = 120
 
 
 class Curve(Protocol):
@@ -99,7 +100,10 @@ def metrics_curve(run: Row, setup: Setup) -> MetricsCurve:
     """From a row of `job_metrics.sql`."""
     if run["needed"] and max(run["needed"]) > 0:
         executors = min(max(run["most_active"] or setup.executors, 1), setup.executors)
-        step_seconds = run["step_seconds"] or run["seconds"]
+        # Time with no points is start-up only up to a point. Past that, the points are a sample of the run.
+        step_seconds = max(
+            run["step_seconds"] or run["seconds"], (run["seconds"] - _STARTUP_SECONDS) / len(run["needed"])
+        )
         demand = metrics.from_needed_executors(run["seconds"], executors, run["needed"], step_seconds)
     else:
         demand = metrics.from_utilization(run["seconds"], setup.executors, run["utilization"])

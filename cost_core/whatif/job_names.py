@@ -9,10 +9,10 @@ from cost_core import database, store
 
 
 def jobs_of(names: Sequence[str] | pa.ChunkedArray) -> pa.Table:
-    """`name`, its `job` without dates and UUIDs, and `job_key`, which is the job in small letters."""
+    """Each `name`, and its `job`: the name without dates and UUIDs."""
     cursor = _naming().cursor()
     cursor.register("given", pa.table({"name": names}, pa.schema({"name": pa.string()})))
-    return cursor.sql("SELECT name, job_of(name) AS job, lower(job) AS job_key FROM given").to_arrow_table()
+    return cursor.sql("SELECT name, job_of(name) AS job FROM given").to_arrow_table()
 
 
 @cache

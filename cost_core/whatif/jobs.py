@@ -113,38 +113,36 @@ def job_choices(reader: Reader) -> list[str]:
 
 def find_jobs(reader: Reader, names: Sequence[str]) -> list[Job]:
     """The jobs with these names, in any letter case. A run's full name finds its job."""
-    keys = jobs_of([*names])["job_key"].to_pylist()
-    found = load_jobs(reader, tuple(sorted(set(keys))))
-    known = set(jobs_of([job.name for job in found])["job_key"].to_pylist())
-    for name, key in zip(names, keys, strict=True):
-        if key not in known:
-            raise InputError(_why_missing(reader, name, key))
+    wanted = jobs_of([*names])["job"].to_pylist()
+    found = load_jobs(reader, tuple(sorted(set(wanted))))
+    known = {job.name.casefold() for job in found}
+    for name, job in zip(names, wanted, strict=True):
+        if job.casefold() not in known:
+            raise InputError(_why_missing(reader, name, job))
     return found
 
 
 @per_reader
 def load_jobs(reader: Reader, names: tuple[str, ...] | None = None) -> list[Job]:
-    """Every job that can be simulated, by name; or those with these names, in small letters."""
-    cursor, chosen = job_cursor(reader, names), {"names": names and list(names)}
+    """Every job that can be simulated, by name; or those with these names, in any letter case."""
+    cursor = job_cursor(reader, names)
     cohorts = cursor.sql(database.read_sql(__file__, "cohorts.sql")).to_arrow_table()
-    cursor.register("sized_jobs", cohorts.select(["job_no"]))
-    cursor.register("log_names", jobs_of(reader.arrow("SELECT DISTINCT app_name FROM event_logs")["app_name"]))
-    curves: dict[int, list[Callable[[], Curve | None]]] = defaultdict(list)
-    lone_logs: dict[str, list[database.Row]] = defaultdict(list)
-    logs: dict[int, list[database.Row]] = defaultdict(list)
-    for row in database.rows(cursor, database.read_sql(__file__, "job_logs.sql"), chosen):
-        (lone_logs[row["name"]] if row["job_no"] is None else logs[row["job_no"]]).append(row)
-    for row in database.rows(cursor, database.read_sql(__file__, "job_metrics.sql")):
-        curves[row["job_no"]].append(partial(evidence.metrics_curve, row, _size_of(row)))
+    logs: dict[int | str, list[database.Row]] = defaultdict(list)
+    for row in _log_rows(reader, cursor, cohorts, names):
+        logs[row["job_no"] or row["name"]].append(row)
+    measured = {row["job_no"]: row for row in database.rows(cursor, database.read_sql(__file__, "job_metrics.sql"))}
     jobs = []
     for job_no, grouped in groupby(_cohort_rows(reader, cohorts), itemgetter("job_no")):
         rows = list(grouped)
         own, last = [row["cohort"] for row in rows], rows[-1]
-        replays = [partial(_log_curve, reader, row, own[-1].setup) for row in logs[job_no]]
+        curves: list[Callable[[], Curve | None]] = [
+            partial(_log_curve, reader, row, own[-1].setup) for row in logs.pop(job_no, ())
+        ]
+        if run := measured.get(job_no):
+            curves.append(partial(evidence.metrics_curve, run, _size_of(run)))
         place = (last["service"], last["account"], last["region"])
-        monthly_runs = sum(row["recent_runs"] for row in rows)
-        jobs.append(Job(last["job"], own[-1].setup, *place, own, monthly_runs, [*replays, *curves[job_no]]))
-    return [*jobs, *filter(None, (_lone_job(reader, name, rows) for name, rows in sorted(lone_logs.items())))]
+        jobs.append(Job(last["job"], own[-1].setup, *place, own, sum(row["recent_runs"] for row in rows), curves))
+    return [*jobs, *filter(None, (_lone_job(reader, logs[name]) for name in sorted(logs, key=str)))]
 
 
 def job_cursor(reader: Reader, names: Sequence[str] | None) -> database.Connection:
@@ -159,6 +157,21 @@ def read_log(reader: Reader, app_id: str | None, attempt: str | None) -> spark_l
     return spark_log.decode(database.value(reader.cursor(), sql, [app_id, attempt]))
 
 
+def _log_rows(
+    reader: Reader, cursor: database.Connection, cohorts: pa.Table, names: tuple[str, ...] | None
+) -> list[database.Row]:
+    if not (log_names := _log_names(reader)):
+        return []
+    cursor.register("sized_jobs", cohorts.select(["job_no"]))
+    cursor.register("log_names", log_names)
+    return database.rows(cursor, database.read_sql(__file__, "job_logs.sql"), {"names": names and list(names)})
+
+
+@per_reader
+def _log_names(reader: Reader) -> pa.Table:
+    return jobs_of(reader.arrow("SELECT DISTINCT app_name FROM event_logs")["app_name"])
+
+
 def _cohort_rows(reader: Reader, table: pa.Table) -> list[database.Row]:
     rows = table.to_pylist()
     sizes = [_size_of(row) for row in rows]
@@ -167,11 +180,11 @@ def _cohort_rows(reader: Reader, table: pa.Table) -> list[database.Row]:
     full_hours = full_size_costs(reader.book, sizes, table["region"].to_pylist(), seconds, metered).hours
     shares = np.ones(len(rows))
     shares[metered] = np.nan_to_num(table["dpu_seconds"].to_numpy()[metered] / 3600 / full_hours, nan=1)
-    figures = itemgetter("runs", "successes", "seconds", "low_seconds", "high_seconds", "input_bytes")
+    figures = Cohort.__struct_fields__[1:-1]
     for row, setup, share in zip(rows, sizes, shares.tolist(), strict=True):
         if (row["auto_scaling"] or (share < _SCALED_BELOW and not setup.flex)) and not why_no_auto_scaling(setup):
             setup = msgspec.structs.replace(setup, auto_scaling=True)
-        row["cohort"] = Cohort(setup, *figures(row), share)
+        row["cohort"] = Cohort(setup, held_share=share, **{name: row[name] for name in figures})
     return rows
 
 
@@ -188,17 +201,17 @@ def _log_curve(reader: Reader, row: database.Row, usual: Setup) -> evidence.LogC
     return None if log.failed_job_count else evidence.log_curve(log, usual, None)
 
 
-def _lone_job(reader: Reader, name: str, rows: list[database.Row]) -> Job | None:
+def _lone_job(reader: Reader, rows: list[database.Row]) -> Job | None:
     """An application that is known only by its log, as a Glue job with as many task slots."""
     for row in rows:
         if not (log := read_log(reader, row["app_id"], row["attempt"])).failed_job_count:
             setup = SMALLEST_GLUE.with_vcpu(max(log.slots, 1) * log.task_cpus)
-            return Job(name, setup, curves=[partial(_log_curve, reader, row, setup)])
+            return Job(row["name"], setup, curves=[partial(_log_curve, reader, row, setup)])
     return None
 
 
 def _why_missing(reader: Reader, name: str, job: str) -> str:
-    if kinds := reader.rows("SELECT DISTINCT kind FROM runs WHERE lower(job) = $job", {"job": job}):
+    if kinds := reader.rows("SELECT DISTINCT kind FROM runs WHERE lower(job) = lower($job)", {"job": job}):
         advice = "Replay its cluster, or import" if kinds[0]["kind"] == "yarn" else "For a Spark job, import"
         return (
             f"{name!r} is not a Glue Spark batch job or an EMR job with a cluster of its own, or its runs state no"

@@ -98,9 +98,8 @@ def _from_curve(
     if not runs.cohorts:
         return shape
     x, new_x = np.log(runs.sizes), np.log(sizes)
-    seconds, low, high = np.log(
-        [(cohort.seconds, cohort.low_seconds, cohort.high_seconds) for cohort in runs.cohorts]
-    ).T
+    observed = [(cohort.seconds, cohort.low_seconds, cohort.high_seconds) for cohort in runs.cohorts]
+    seconds, low, high = np.log(np.array(observed)).T
     bends = seconds - np.log([curve.predict(size).seconds for size in runs.sizes])
     distance = abs(new_x[:, None] - x).min(1)
     # Where the curve had to be bent, its shape is in doubt too.

@@ -75,14 +75,20 @@ def rerun(
     which, seconds = runs["position"].to_numpy(), runs["seconds"].to_numpy()
     regions, after = [move.job.region for move in moves], [move.after for move in moves]
     was = full_size_costs(reader.book, [move.cohort.setup for move in moves], regions, seconds, which)
-    now = [full_size_costs(reader.book, after, regions, seconds * row[which], which) for row in factors]
+    likely = full_size_costs(reader.book, after, regions, seconds * factors[0][which], which)
+    ends = [
+        likely
+        if (row == factors[0]).all()
+        else full_size_costs(reader.book, after, regions, seconds * row[which], which)
+        for row in factors[1:]
+    ]
     stays = np.array([move.growth == 1 and move.after == move.cohort.setup for move in moves])[which] | (seconds == 0)
     reported_hours = runs["dpu_seconds"].to_numpy() / 3600
     hours = np.where(reported_hours > 0, reported_hours, was.hours)
     with np.errstate(invalid="ignore", divide="ignore"):
         held = np.minimum(share_factors[which], np.maximum(was.hours / hours, 1))
-        usage = np.where(stays, 1, now[0].hours / was.hours * held)
-        costs = [np.where(stays, 1, each.usd / was.usd * held) for each in now]
+        usage = np.where(stays, 1, likely.hours / was.hours * held)
+        costs = [np.where(stays, 1, each.usd / was.usd * held) for each in (likely, *ends)]
     figures = (seconds * factors[0][which], hours * usage, factors[0][which], usage, *costs)
     columns = [pa.array(values, mask=~np.isfinite(values)) for values in figures]
     return pa.table([runs["run_no"], *columns], ["run_no", *_FIGURES])

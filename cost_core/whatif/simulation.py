@@ -20,6 +20,7 @@ class Outcome(msgspec.Struct, frozen=True):
     job: Job
     setup: Setup
     refused: tuple[str, ...]  # the parts of the change that could not be made
+    assumed: str | None  # about the price
     seconds: float | None
     low_seconds: float | None
     high_seconds: float | None
@@ -28,7 +29,6 @@ class Outcome(msgspec.Struct, frozen=True):
     high_usd: float | None
     hours: float | None  # billed DPU-hours, or instance-hours
     held_share: float  # of the full size that is billed
-    assumed: str | None
 
     @property
     def observed_runs(self) -> int:
@@ -57,7 +57,7 @@ def simulate(book: PriceBook, asks: Sequence[tuple[Job, Change]]) -> list[Outcom
     figures = np.vstack([runtimes, costs.usd.reshape(3, -1) * shares, costs.hours[: len(asks)] * shares, shares]).T
     rows = np.where(np.isnan(figures), np.array(None), figures).tolist()
     return [
-        Outcome(job, setup, reasons, *row, assumed)
+        Outcome(job, setup, reasons, assumed, *row)
         for (job, _), setup, reasons, row, assumed in zip(asks, after, refused, rows, costs.assumed, strict=True)
     ]
 

@@ -46,13 +46,12 @@ def sweep(
     types = list(dict.fromkeys(setups.machine(name).name for name in worker_types or ()))
     if len(jobs) * len(workers or range(5)) * max(len(types), 1) > MOST_ROWS:
         raise InputError(f"That is over {MOST_ROWS:,} predictions. Name fewer jobs, sizes or worker types.")
-    groups: dict[tuple[str, str | None], list[Job]] = {}
+    groups: dict[tuple[str, str], list[Job]] = {}
     for job in jobs:
         seen = {cohort.setup.worker_type for cohort in job.cohorts}
-        for name in (
-            [each for each in types if each in seen or setups.kind_of(each) == job.setup.kind] if types else [""]
-        ):
-            groups.setdefault((job.setup.kind, name or None), []).append(job)
+        for name in types or [job.setup.worker_type]:
+            if not types or name in seen or setups.kind_of(name) == job.setup.kind:
+                groups.setdefault((job.setup.kind, name), []).append(job)
     advice = []
     for (kind, name), group in groups.items():
         sizes = workers and [count for count in dict.fromkeys(workers) if count > (kind == "spark")]

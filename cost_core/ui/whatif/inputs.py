@@ -1,0 +1,90 @@
+"""Numbers and switches that live in the URL, and the job picker that the tabs share."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from cost_core.ledger.reader import Reader
+from cost_core.ui import text, url
+from cost_core.whatif import jobs
+from cost_core.whatif.jobs import Job
+
+_Number = TypeVar("_Number", int, float)
+# Choices that were made for one job mean nothing for the next.
+OF_ONE_JOB = ("place", "workers", "type", "flex", "scaling", "version", "growth", "runs", "deadline")
+
+
+def number(label: str, name: str, default: _Number, least: _Number, most: _Number, **extra: Any) -> _Number:
+    value = optional_number(label, name, least, most, default, **extra)
+    return default if value is None else value
+
+
+def optional_number(
+    label: str, name: str, least: _Number, most: _Number, default: _Number | None = None, **extra: Any
+) -> _Number | None:
+    """A whole number when `least` is one. A value in the link that cannot be used is pointed out."""
+    value = default
+    if asked := url.get(name):
+        try:
+            value = type(least)(asked)
+            if not least <= value <= most:
+                raise ValueError(asked)
+        except ValueError:
+            text.doubt(f"The link's {name} “{asked}” is not from {least:,g} to {most:,.0f}, so it is ignored.")
+            value = default
+    st.session_state[key := f"url_{name}"] = value
+
+    def keep() -> None:
+        url.put({name: None if st.session_state[key] is None else str(st.session_state[key])})
+
+    form: dict[str, Any] = {"value": None if default is None else "min"}
+    form |= {"format": "%g", "step": 1.0} if isinstance(least, float) else {}
+    st.number_input(label, least, most, key=key, on_change=keep, **form | extra)
+    return value
+
+
+def switch(label: str, name: str, default: bool = False, unavailable: str | None = None) -> bool:
+    """`unavailable` is why it cannot be turned on."""
+    value = not unavailable and {"on": True, "off": False}.get(url.get(name) or "", default)
+    st.session_state[key := f"url_{name}"] = value
+
+    def keep() -> None:
+        url.put({name: "on" if st.session_state[key] else "off"})
+
+    st.toggle(label, key=key, on_change=keep, disabled=bool(unavailable), help=unavailable)
+    return value
+
+
+def clearing(names: Sequence[str]) -> Any:
+    """A select box for `url.choice` that takes other parameters out of the URL when it changes."""
+
+    def select(label: str, options: list[str], on_change: Any, **extra: Any) -> None:
+        def change() -> None:
+            on_change()
+            url.put(dict.fromkeys(names))
+
+        st.selectbox(label, options, on_change=change, **extra)
+
+    return select
+
+
+def pick_job(reader: Reader) -> Job | None:
+    """None when there is no job to offer. A link to a job that cannot be simulated raises, with the reason."""
+    asked, offered = url.get("job"), jobs.job_choices(reader)
+    if not (names := list(dict.fromkeys([*offered, *filter(None, [asked])]))):
+        return None
+    name = url.choice("Job", "job", names, widget=clearing(OF_ONE_JOB))
+    found = jobs.find_jobs(reader, [name])
+    places = {_place(job): job for job in found if job.name == name} or {_place(job): job for job in found}
+    if len(places) == 1:
+        return next(iter(places.values()))
+    return places[url.choice("Where", "place", list(places), widget=clearing(OF_ONE_JOB[1:]), width=260)]
+
+
+def no_jobs() -> None:
+    text.info("No Glue Spark job, single-job EMR cluster or event log has been imported. Try Workload or Calculator.")
+
+
+def _place(job: Job) -> str:
+    return " ".join(filter(None, (text.SERVICES[job.service], job.account, job.region)))

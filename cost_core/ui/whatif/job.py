@@ -1,0 +1,160 @@
+"""The Job tab: one job at other sizes and settings, against how it runs today."""
+
+import msgspec
+import streamlit as st
+
+from cost_core import money
+from cost_core.ledger.reader import Reader
+from cost_core.pricing import catalog
+from cost_core.report_table import Table
+from cost_core.ui import navigation, tables, text, tiles, url
+from cost_core.ui.whatif import inputs, plots, results
+from cost_core.whatif import evidence, setups, sweeps
+from cost_core.whatif.costing import to_micros
+from cost_core.whatif.jobs import Job
+from cost_core.whatif.recommendation import RESIZE, Recommendation, recommend
+from cost_core.whatif.setups import NO_CHANGE, Change
+from cost_core.whatif.simulation import Outcome, nearby_sizes, simulate
+
+_SHELL = "Python shell"
+_LABELS = {
+    "runtime_minutes": "Minutes",
+    "memory_gb": "Memory, GB",
+    "dpu_hours": "DPU-hours",
+    "instance_hours": "Instance-hours",
+    "run_micros": "A run",
+    "month_micros": "A month",
+}
+_CHARTED_STEPS = tuple(2 ** (step / 3) for step in range(-6, 6))
+
+
+def job_tab(reader: Reader) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        job = inputs.pick_job(reader)
+        if job:
+            change = _machine_inputs(job)
+            workers_slot = st.container(width=130)
+    if job is None:
+        inputs.no_jobs()
+        return
+    change, deadline_seconds, monthly_runs = _other_inputs(job, change)
+    (advice,) = recommend(reader.book, [job], change, deadline_seconds)
+    with workers_slot:
+        least, likely = 1 + job.setup.on_glue_spark, advice.best.setup.workers
+        workers = inputs.number("Workers", "workers", max(likely, least), least, 100_000, disabled=change.python_shell)
+    if job.evidence == evidence.NONE:
+        text.info("Not enough evidence: this job has no successful run. Try the Workload tab instead.")
+        return
+    charted = sorted({workers, likely, *nearby_sizes(job, change, _CHARTED_STEPS)})
+    asks = [(job, NO_CHANGE), *((job, msgspec.structs.replace(change, workers=count)) for count in charted)]
+    today, *curve = simulate(reader.book, asks)
+    scenario = curve[charted.index(workers)]
+
+    _advice(advice, scenario, monthly_runs)
+    _headline(today, scenario, monthly_runs)
+    for warning in [*scenario.warnings, *results.lateness(scenario, deadline_seconds)]:
+        text.doubt(warning)
+    if not change.python_shell:
+        _charts(reader, today, scenario, advice, curve, deadline_seconds)
+    with st.card("Today and the scenario"):
+        tables.show(_side_by_side(today, scenario, monthly_runs), "today-and-scenario", labels=_LABELS)
+    if not change.python_shell:
+        results.every_size(curve, monthly_runs, "job-sizes")
+    results.prices_caption(reader, scenario)
+    if job.cohorts:
+        navigation.link("jobs", "See this job's runs", job=job.name)
+
+
+def _machine_inputs(job: Job) -> Change:
+    seen = [cohort.setup.worker_type for cohort in job.cohorts]
+    others = [*results.GLUE_TYPES, _SHELL] if job.setup.on_glue_spark else sorted(catalog.instance_types())
+    options = list(dict.fromkeys([job.setup.worker_type, *seen, *others]))
+    chosen = url.choice("Worker type", "type", options, widget=inputs.clearing(["workers"]), width=170)
+    if not job.setup.on_glue_spark:
+        return Change(worker_type=chosen)
+    own = job.setup.glue_version or "Not stated"
+    versions = list(dict.fromkeys([own, *reversed(setups.GLUE_VERSIONS[3:])]))
+    version = url.choice("Glue version", "version", versions, width=130, disabled=chosen == _SHELL)
+    if chosen == _SHELL:
+        return Change(python_shell=True)
+    return Change(worker_type=chosen, glue_version=None if version == own else version)
+
+
+def _other_inputs(job: Job, change: Change) -> tuple[Change, float | None, int]:
+    setup, _ = setups.changed(job.setup, change)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        minutes = inputs.optional_number("Deadline, minutes", "deadline", 0.1, 1e6, placeholder="None", width=170)
+        growth = inputs.number("Data growth, %", "growth", 0, -99, 10_000, step=10, width=170)
+        runs = inputs.number("Runs a month", "runs", job.monthly_runs or 30, 0, 10**9, width=170)
+        change = msgspec.structs.replace(change, growth=1 + growth / 100)
+        if setup.on_glue_spark:
+            flex = inputs.switch("Flex", "flex", setup.flex, setups.why_no_flex(setup))
+            scaling = inputs.switch("Auto scaling", "scaling", setup.auto_scaling, setups.why_no_auto_scaling(setup))
+            change = msgspec.structs.replace(change, flex=flex, auto_scaling=scaling)
+    return change, minutes and minutes * 60, runs
+
+
+def _advice(advice: Recommendation, scenario: Outcome, monthly_runs: int) -> None:
+    job, words = scenario.job, advice.reason
+    if (saving := advice.sure_saving_usd) and saving > 0 and monthly_runs:
+        monthly = money.dollars(to_micros(saving * monthly_runs))
+        words += f" There it still saves {monthly} a month against {advice.current.setup.workers} workers."
+    known_as = "Today" if job.cohorts else "No run states a size, so today is taken as"
+    with results.verdict(advice, words, f"{known_as} {job.setup.label}. Evidence: {job.evidence_detail}."):
+        if advice.verdict == RESIZE and scenario.setup != advice.best.setup:
+            st.button("Show it", on_click=url.put, args=({"workers": None},))
+
+
+def _headline(today: Outcome, scenario: Outcome, monthly_runs: int) -> None:
+    monthly = [None if each.usd is None else each.usd * monthly_runs for each in (today, scenario)]
+    difference = None if monthly[0] is None or monthly[1] is None else to_micros(monthly[1] - monthly[0])
+    tiles.show(
+        results.runtime_tile(scenario, today),
+        results.cost_tile("Cost of a run", scenario, 1, today),
+        results.cost_tile("Cost a month", scenario, monthly_runs, today),
+        tiles.Tile(
+            "Extra cost a month" if (difference or 0) > 0 else "Saving a month",
+            money.compact(difference and abs(difference)),
+            f"against {money.compact(to_micros(monthly[0]))} today",
+        ),
+    )
+
+
+def _charts(
+    reader: Reader,
+    today: Outcome,
+    scenario: Outcome,
+    advice: Recommendation,
+    curve: list[Outcome],
+    deadline_seconds: float | None,
+) -> None:
+    worker_type = scenario.setup.worker_type
+    runs = [run for run in sweeps.observed_runs(reader, today.job).rows if run["worker_type"] == worker_type]
+    marks = {plots.TODAY: today} if today.setup.worker_type == worker_type else {}
+    if advice.verdict == RESIZE:
+        marks[plots.ADVISED] = advice.best
+    if all((scenario.setup, scenario.seconds) != (each.setup, each.seconds) for each in marks.values()):
+        marks[plots.SCENARIO] = scenario
+    results.size_charts({plots.PREDICTED: curve}, marks, runs, deadline_seconds)
+
+
+def _side_by_side(today: Outcome, scenario: Outcome, monthly_runs: int) -> Table:
+    def figures(outcome: Outcome) -> dict[str, float | int | None]:
+        return {
+            "runtime_minutes": outcome.seconds and outcome.seconds / 60,
+            "memory_gb": outcome.setup.memory_gb,
+            "dpu_hours" if today.setup.on_glue_spark else "instance_hours": outcome.hours,
+            "run_micros": to_micros(outcome.usd),
+            "month_micros": None if outcome.usd is None else to_micros(outcome.usd * monthly_runs),
+        }
+
+    old, new = figures(today), figures(scenario)
+    moved = {
+        name: None if a is None or b is None else b - a for (name, a), b in zip(old.items(), new.values(), strict=True)
+    }
+    rows = [
+        {"case": "Today", "setup": today.setup.label, **old},
+        {"case": "Scenario", "setup": scenario.setup.label, **new},
+        {"case": "Difference", "setup": "", **moved},
+    ]
+    return Table(tuple(rows[0]), rows)
