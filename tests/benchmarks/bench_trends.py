@@ -122,7 +122,7 @@ def quarter_errors(reader):
 
 
 def accuracy(seeds, incidents):
-    """With `incidents`, a team has one on about one day in six. No forecast can know of those to come."""
+    """With `incidents`, a team has one on about one day in ten. No forecast can know of those to come."""
     counts, months, quarters = np.zeros(4, int), [], []
     for seed in seeds:
         with scratch() as folder:
