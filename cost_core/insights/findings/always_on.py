@@ -1,0 +1,158 @@
+"""Things that are paid for while nobody uses them: endpoints, sessions, crawlers, streams and warm pools."""
+
+import math
+from collections.abc import Iterator
+
+import msgspec
+import numpy as np
+
+from cost_core import money
+from cost_core.insights.findings import actions
+from cost_core.insights.findings.claims import Claim
+from cost_core.insights.findings.month import DAY_SECONDS, Month, Subject
+from cost_core.insights.findings.wording import count, duration
+from cost_core.pricing import quotes
+
+_GONE_AFTER_DAYS = 2
+_SESSION_IDLE_MINUTES = 30
+_WORKING_DAY_SECONDS = 8 * 3600
+_CRAWLS_A_DAY = 4
+_SHORT_CRAWL_SECONDS = 300
+_ALWAYS_ON = 0.8
+_LITTLE_USED = 0.35
+_AIM_UTILISATION = 0.7
+_WARM_IDLE_SHARE = 0.2
+
+_STREAMS = """
+WITH streams AS (SELECT run_no, run_id, workers, worker_type, glue_version FROM runs SEMI JOIN asked USING (run_no))
+SELECT run_no, workers, worker_type, glue_version, coalesce(
+    quantile_cont(value, 0.95) FILTER (name = 'worker_utilization'),
+    quantile_cont(value, 0.95) FILTER (name = 'needed_executors') / nullif(workers - 1, 0),
+    quantile_cont(value, 0.95) FILTER (name = 'cpu')
+) AS busy
+FROM streams JOIN metrics USING (run_id) WHERE at_ms >= epoch_ms($first_day::DATE) AND worker_type NOT NULL
+GROUP BY run_no, workers, worker_type, glue_version HAVING busy NOT NULL AND workers > 1
+"""
+
+
+def dev_endpoints(month: Month) -> Iterator[Claim]:
+    """An endpoint that has left the bill was deleted. The bill may end before the runs do."""
+    for subject in month.of_kind("dev-endpoint"):
+        sql = "SELECT max(day) AS day FROM ledger WHERE billed AND service = 'glue'"
+        known_until = (not subject.runs and month.reader.rows(sql)[0]["day"]) or month.last_day
+        if not subject.running and (known_until - subject.last_day).days > _GONE_AFTER_DAYS:
+            continue
+        evidence = (
+            f"It cost {money.dollars(subject.cost_micros)} from {subject.first_day} to {subject.last_day}."
+            " A dev endpoint is billed for as long as it exists, used or not."
+        )
+        if subject.name:
+            change = "Delete the endpoint, and develop in interactive sessions, which stop when idle."
+            command = actions.aws(subject, "glue delete-dev-endpoint", endpoint_name=subject.name)
+        else:
+            change = "The bill does not name the endpoints. List them, and delete each with delete-dev-endpoint."
+            command = "aws glue list-dev-endpoints"
+        yield Claim("dev-endpoint", subject, subject.rows, 1, evidence, change, command)
+
+
+def idle_sessions(month: Month) -> Iterator[Claim]:
+    """Glue does not say when a session was busy, except that one which timed out was idle for the whole time-out."""
+    for subject in month.of_kind("session"):
+        limit_minutes, rows = subject.timeout_minutes, month.runs(subject)
+        if limit_minutes and limit_minutes <= 2 * _SESSION_IDLE_MINUTES:
+            continue
+        seconds = np.nan_to_num(month.seconds[rows])
+        waited = month.timed_out[rows] * np.minimum((limit_minutes or 0) * 60, seconds)
+        idle = np.maximum(waited, seconds - _WORKING_DAY_SECONDS) - _SESSION_IDLE_MINUTES * 60
+        if not (left := idle > 0).any():
+            continue
+        evidence = (
+            f"{left.sum():,} of {count(len(rows), 'session')} ran out the idle time-out or stayed up for over 8 hours,"
+            f" the longest for {duration(seconds.max())}. Only the time-out, or the time past 8 hours, is counted."
+        )
+        change = f"Set a {_SESSION_IDLE_MINUTES}-minute idle time-out in the notebook's first cell."
+        share = month.mean_share(rows[left], idle[left] / seconds[left])
+        command = f"%idle_timeout {_SESSION_IDLE_MINUTES}"
+        yield Claim("idle-session", subject, rows[left], share, evidence, change, command)
+
+
+def crawlers(month: Month) -> Iterator[Claim]:
+    for subject in month.of_kind("crawler"):
+        usual, needed = subject.usual_seconds, _CRAWLS_A_DAY * ((subject.last_day - subject.first_day).days + 1)
+        if usual is None or usual > _SHORT_CRAWL_SECONDS or subject.runs < 2 * needed:
+            continue
+        evidence = (
+            f"It crawled {subject.runs:,} times, about every {duration(subject.gap_seconds or 0)}."
+            f" A crawl takes {duration(usual)} and is billed for 10 min."
+        )
+        change = "Crawl every 6 hours. If new partitions are needed sooner, have the job that writes them add them."
+        command = actions.aws(
+            subject, "glue update-crawler-schedule", crawler_name=subject.name, schedule="cron(0 0/6 * * ? *)"
+        )
+        yield Claim("crawler", subject, month.runs(subject), 1 - needed / subject.runs, evidence, change, command)
+
+
+def streams(month: Month) -> Iterator[Claim]:
+    steady = [subject for subject in month.of_kind("streaming") if subject.runs and _is_always_on(month, subject)]
+    measured = stream_loads(month, steady)
+    for subject in steady:
+        rows = month.current_runs(subject)
+        loads = [measured[run_no] for run_no in month.run_no[rows].tolist() if run_no in measured]
+        if loads and (load := max(loads, key=lambda each: each["busy"]))["busy"] <= _LITTLE_USED:
+            yield from _smaller_stream(month, subject, rows, load)
+
+
+def stream_loads(month: Month, subjects: list[Subject]) -> dict[int, dict]:
+    """For each of their runs that has metrics: its size, and how busy it was at the 95th percentile."""
+    if not subjects:
+        return {}
+    asked = month.run_table(np.concatenate([month.runs(subject) for subject in subjects]))
+    found = month.reader.arrow(_STREAMS, {"first_day": month.first_day}, asked=asked)
+    return {row["run_no"]: row for row in found.to_pylist()}
+
+
+def _is_always_on(month: Month, subject: Subject) -> bool:
+    whole_days = max((subject.last_day - subject.first_day).days - 1, 1)
+    return np.nansum(month.seconds[subject.rows]) >= _ALWAYS_ON * whole_days * DAY_SECONDS
+
+
+def _smaller_stream(month: Month, subject: Subject, rows: np.ndarray, load: dict) -> Iterator[Claim]:
+    """At most a 2x step in cores: fewer workers or, from the smallest G.1X size, the type made for quiet streams."""
+    executors, worker_type = load["workers"] - 1, load["worker_type"]
+    workers = 1 + math.ceil(executors * max(load["busy"] / _AIM_UTILISATION, 0.5))
+    if executors == 1 and worker_type == "G.1X" and (load["glue_version"] or "3") >= "3":
+        worker_type = "G.025X"
+    sizes = {"workers": [load["workers"], workers], "worker_type": [load["worker_type"], worker_type]}
+    before, after = quotes.price_glue(month.reader.book, kind="streaming", **sizes)["dpu"].to_pylist()
+    if before and after < before:
+        evidence = (
+            f"It is always on with {load['workers']} × {load['worker_type']}, and for 95% of the measured time it used"
+            f" at most {load['busy']:.0%} of them."
+        )
+        change = f"Run it on {workers} × {worker_type}, from its next restart."
+        command = actions.update_job(subject, WorkerType=worker_type, NumberOfWorkers=workers)
+        yield Claim("streaming", subject, rows, 1 - after / before, evidence, change, command)
+
+
+def warm_pools(month: Month) -> Iterator[Claim]:
+    for idle in month.of_kind("idle"):
+        if idle.service != "emr-serverless" or not idle.cluster:
+            continue
+        described = {row["application"]: row for row in month.reader.rows("FROM applications")}.get(idle.cluster)
+        whole_micros = month.cost(month.on_clusters([idle.cluster]))
+        if not described or not described["initial_vcpu"] or idle.cost_micros < _WARM_IDLE_SHARE * whole_micros:
+            continue
+        if not (teams := month.owners.get(idle.cluster)):
+            continue
+        subject = msgspec.structs.replace(
+            idle, job=described["name"] or idle.cluster, teams=teams, stated_region=described["region"]
+        )
+        evidence = (
+            f"It keeps {described['initial_vcpu']:,.0f} vCPUs warm. {money.dollars(idle.cost_micros)} of its"
+            f" {money.dollars(whole_micros)} paid for capacity that no run held."
+        )
+        change = "Remove the pre-initialized capacity while the application is stopped. Runs start a little later."
+        command = actions.aws(
+            subject, "emr-serverless update-application", application_id=idle.cluster, initial_capacity="{}"
+        )
+        yield Claim("warm-pool", subject, idle.rows, 1, evidence, change, command, clusters=(idle.cluster,))

@@ -1,0 +1,142 @@
+"""Runs that bought nothing: those that hung, failed, or read again what earlier runs had read."""
+
+import math
+import shlex
+from collections.abc import Iterator
+
+import numpy as np
+
+from cost_core import money, times
+from cost_core.insights.findings import actions
+from cost_core.insights.findings.claims import Claim
+from cost_core.insights.findings.month import Month, Subject
+from cost_core.insights.findings.wording import count, duration, size
+
+BATCH = ("spark", "python-shell", "ray", "cluster", "yarn", "serverless", "eks")
+_LEAST_SUCCESSES = 3
+_HEADROOM = 2  # a new time-out over the longest successful run
+_FAR_ABOVE = 2  # a hung run, and the present limit, over the new time-out
+_LEAST_TIMEOUT_MINUTES = 15
+_LEAST_FAILURES = 3
+_FAILED_SHARE = 0.1
+_MENDED_AFTER_RUNS = 10
+_LEAST_INPUTS = 8
+_LEAST_GROWTH = 1.1
+_RISING_STEPS = 0.9
+_MOST_BOOKMARK_SHARE = 0.5
+
+_BYTES_READ = """
+SELECT run_no, sum(value) AS input_bytes
+FROM (SELECT DISTINCT run_id, at_ms, value FROM metrics WHERE name = 'bytes_read') JOIN runs USING (run_id)
+WHERE last_day >= $first_day GROUP BY ALL ORDER BY run_no
+"""
+
+
+def timeouts(month: Month) -> Iterator[Claim]:
+    for subject in month.of_kind(*BATCH):
+        minutes = max(5 * math.ceil(_HEADROOM * subject.longest_seconds / 300), _LEAST_TIMEOUT_MINUTES)
+        far_seconds = _FAR_ABOVE * minutes * 60
+        if subject.successes < _LEAST_SUCCESSES or subject.longest_unfinished_seconds < far_seconds:
+            continue
+        limit = month.definition(subject).get("timeout_minutes") or subject.timeout_minutes
+        if limit and limit < _FAR_ABOVE * minutes:
+            continue
+        rows = subject.rows[month.seconds[subject.rows] >= far_seconds]
+        evidence = (
+            f"{count(len(rows), 'run')} hung for up to {duration(subject.longest_unfinished_seconds)}. The longest of"
+            f" {subject.successes:,} successful runs took {duration(subject.longest_seconds)}"
+            + (f", and the limit is {duration(limit * 60)}." if limit else ".")
+            + " The saving comes only in a month with such a run."
+        )
+        share = month.mean_share(rows, 1 - minutes * 60 / month.seconds[rows])
+        change = f"Set the time-out to {minutes:,} minutes."
+        yield Claim("timeout", subject, rows, share, evidence, change, _set_timeout(subject, minutes))
+
+
+def _set_timeout(subject: Subject, minutes: int) -> str:
+    if subject.service == "glue":
+        return actions.update_job(subject, Timeout=minutes)
+    if subject.kind == "serverless":
+        return f"# Add to `aws emr-serverless start-job-run`:\n--execution-timeout-minutes {minutes}"
+    return f"# Set this limit where the job is scheduled, or in a step's command:\ntimeout {minutes}m spark-submit ..."
+
+
+def failures(month: Month) -> Iterator[Claim]:
+    """A failed run's work has to be done again, by a retry or by the next run."""
+    found = [
+        (subject, rows)
+        for subject in month.of_kind(*BATCH)
+        if subject.failures >= _LEAST_FAILURES
+        and month.cost(rows := subject.rows[month.failed[subject.rows]]) >= _FAILED_SHARE * subject.cost_micros
+        and not _was_one_incident(month, subject, rows)
+    ]
+    latest = month.run_table(np.array([rows[-1] for _, rows in found], int))
+    sql = "SELECT run_no, run_id, left(error, 200) AS error FROM runs SEMI JOIN latest USING (run_no)"
+    described = {row["run_no"]: row for row in month.reader.arrow(sql, latest=latest).to_pylist()} if found else {}
+    for subject, rows in found:
+        last, retries = described[month.run_no[rows[-1]]], int(month.retry[rows].sum())
+        evidence = (
+            f"{len(rows):,} of {subject.runs:,} runs failed and cost {money.dollars(month.cost(rows))}."
+            + (f" {retries:,} of them were retries that failed again." if retries else "")
+            + (f" The latest error: {last['error']}" if last["error"] else "")
+        )
+        if subject.service == "glue" and retries > len(rows) / 2:
+            change = "Turn off retries, which mostly fail again, and fix the cause."
+            command = actions.update_job(subject, MaxRetries=0)
+        else:
+            change = "Fix the cause, starting from the latest failure." if subject.successes else "Fix it or retire it."
+            command = _look_at(subject, last["run_id"])
+        yield Claim("failed-runs", subject, rows, 1, evidence, change, command)
+
+
+def _was_one_incident(month: Month, subject: Subject, failed: np.ndarray) -> bool:
+    return (
+        np.ptp(month.started_ms[failed]) < times.DAY_MS
+        and month.succeeded[failed[-1] : subject.stop].sum() >= _MENDED_AFTER_RUNS
+        and month.started_ms[subject.stop - 1] - month.started_ms[failed[-1]] > 7 * times.DAY_MS
+    )
+
+
+def _look_at(subject: Subject, run_id: str) -> str:
+    if subject.service == "glue":
+        return actions.aws(subject, "glue get-job-run", job_name=subject.name, run_id=run_id)
+    if subject.kind == "serverless":
+        return actions.aws(subject, "emr-serverless get-job-run", application_id=subject.cluster, job_run_id=run_id)
+    if subject.kind == "eks":
+        return actions.aws(subject, "emr-containers describe-job-run", virtual_cluster_id=subject.cluster, id=run_id)
+    if subject.kind == "yarn":
+        return f"yarn logs -applicationId {shlex.quote(run_id)}"
+    return actions.aws(subject, "emr list-steps", cluster_id=subject.cluster or run_id, step_states="FAILED")
+
+
+def bookmarks(month: Month) -> Iterator[Claim]:
+    measured = month.reader.arrow(_BYTES_READ, {"first_day": month.first_day})
+    inputs = np.where(month.input_bytes > 0, month.input_bytes, month.by_run(measured, "input_bytes"))
+    known = month.succeeded & (inputs > 0)
+    rises = np.append(0, (np.diff(inputs) > 0).cumsum())
+    for subject in month.of_kind("spark"):
+        if rises[subject.stop - 1] - rises[subject.start] < _LEAST_INPUTS / 2:
+            continue
+        rows = month.current_runs(subject)
+        rows = rows[known[rows]]
+        if len(rows) >= _LEAST_INPUTS and inputs[rows[-1]] >= _LEAST_GROWTH * inputs[rows[0]]:
+            yield from _rereading(month, subject, rows, inputs[rows])
+
+
+def _rereading(month: Month, subject: Subject, rows: np.ndarray, inputs: np.ndarray) -> Iterator[Claim]:
+    steps, enabled = np.diff(inputs), month.definition(subject).get("bookmarks")
+    if (steps > 0).mean() < _RISING_STEPS or enabled:
+        return
+    new_share = float(np.median(steps) / inputs.mean())
+    # Seconds for the mean input, two standard errors down: the part of a run that surely goes with its input.
+    (slope, _), spread = np.polyfit(inputs / inputs.mean(), month.seconds[rows], 1, cov=True)
+    reading_share = (slope - 2 * math.sqrt(spread[0, 0])) / month.seconds[rows].mean()
+    evidence = (
+        f"Its input grew with {(steps > 0).sum():,} of {len(steps):,} runs, from {size(inputs[0])} to"
+        f" {size(inputs[-1])}, and its runtime with it. Only about {new_share:.1%} of each run's input is new."
+        + (" Bookmarks are off." if enabled is False else " Its definition is unknown: check that bookmarks are off.")
+    )
+    change = "Turn on bookmarks, give each source a transformation_ctx, call job.commit(), and append to the output."
+    command = actions.update_job(subject, {"--job-bookmark-option": "job-bookmark-enable"})
+    share = min(reading_share * (1 - new_share), _MOST_BOOKMARK_SHARE)
+    yield Claim("bookmarks", subject, rows, share, evidence, change, command)
