@@ -11,6 +11,7 @@ import msgspec
 
 from cost_core import database
 from cost_core.errors import LedgerError
+from cost_core.ledger.ownership import bare_key
 from cost_core.pricing import catalog
 from cost_core.pricing.book import PriceBook
 from cost_core.settings import Settings
@@ -60,7 +61,8 @@ def fingerprint(settings: Settings) -> str:
     """Changes with everything outside the store that the stored ledger depends on."""
     pricing = settings.pricing
     chosen = (pricing.discount_percent, pricing.spot_discount_percent, sorted(pricing.rates.items()))
-    return hashlib.sha256(repr((_method(), chosen, settings.allocation.cluster_tags)).encode()).hexdigest()
+    tags = (settings.allocation.cluster_tags, sorted(settings.ownership.tags))
+    return hashlib.sha256(repr((_method(), chosen, tags)).encode()).hexdigest()
 
 
 @cache
@@ -94,6 +96,7 @@ def update(
     book = price_book(con, settings)
     book.install(con)
     latest.create_views(con)
+    con.execute("SET VARIABLE owner_tags = ?", [_keys_pattern(settings.ownership.tags)])
     _run(con, "macros")
     _derive(con, book, everything)
     con.execute("CREATE TEMP TABLE several_accounts (day DATE, side VARCHAR)")
@@ -104,6 +107,11 @@ def update(
         _allocate(con, settings, days)
     con.execute("DELETE FROM store.workloads WHERE workload_id NOT IN (SELECT DISTINCT workload_id FROM store.charges)")
     con.execute("UPDATE store.meta SET ledger_fingerprint = $wanted", {"wanted": wanted})
+
+
+def _keys_pattern(keys: tuple[str, ...]) -> str:
+    """Finds any of these keys in stored tags, wherever its dashes are."""
+    return '"(?:{})":'.format("|".join("-?".join(bare_key(key)) for key in keys))
 
 
 def _run(con: database.Connection, step: str, **parameters: object) -> None:

@@ -57,7 +57,7 @@ def counted(files: list[BillFile]) -> Iterator[BillFile]:
 
 
 def _current_parts(files: list[BillFile]) -> list[BillFile]:
-    """Parts add up. One that comes again with other content starts a new delivery in the same place, which keeps
+    """Parts add up. One that comes again starts a new delivery in the same place, which keeps
     only those earlier parts that still lie beside it."""
     parts: dict[str | None, BillFile] = {}
     for file in files:
@@ -68,7 +68,7 @@ def _current_parts(files: list[BillFile]) -> list[BillFile]:
         ):
             continue
         earlier = parts.pop(file.part, None)
-        if earlier and earlier.digest != file.digest:
+        if earlier and (file.siblings or earlier.digest != file.digest):
             parts = {
                 name: kept for name, kept in parts.items() if name in file.siblings or kept.import_id == file.import_id
             }

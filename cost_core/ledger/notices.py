@@ -50,6 +50,11 @@ def after_import(con: database.Connection, import_id: int) -> list[str]:
     unknown = "SELECT sum(runs) FROM store.charges WHERE unknown = 1 AND day BETWEEN ? AND ?"
     if runs := database.value(con, unknown, [first_day, last_day]):
         found.append(f"{runs:,} runs lack a price or a usage figure. Their cost shows as unknown, not as $0.")
+    if days := database.value(con, "SELECT count(DISTINCT day) FROM several_accounts WHERE side = 'runs'"):
+        found.append(
+            f"On {days:,} days, runs that state no account have a job name that is billed in several. They are set "
+            "against the dearest. Import them again with --account."
+        )
     pruned = database.value(con, "SELECT pruned_before FROM store.meta")
     if pruned and first_day < pruned:
         found.append(f"Days before {pruned} were pruned. Their totals stand, and nothing in this import changes them.")

@@ -54,7 +54,7 @@ def land(
     chosen, landed = settings.load(home), Landed()
     with changing(home) as con:
         _keep_demo_apart(con, origin)
-        added = facts.begin(con, origin, label)
+        added = facts.begin(con, origin, label, any_account)
         for batch in batches:
             added.add(batch)
         landed.read, landed.repeated = added.read, added.repeated
@@ -123,11 +123,11 @@ def _choose_bills(con: database.Connection, import_id: int) -> list[str]:
 
 
 def _note_bill_days(con: database.Connection, file_ids: list[int]) -> None:
-    """A credit or tax line can outrank another anywhere in its month."""
+    """An export's lines, credits and tax bear on their whole month, and on runs that began the evening before."""
     con.execute(
         """INSERT INTO changed_days
-        SELECT DISTINCT if(charge = 'usage', first_day, month_of(first_day)),
-            if(charge = 'usage', last_day, last_day(last_day))
+        SELECT DISTINCT if(charge = 'usage' AND detail > 1, first_day, month_of(first_day)) - (resource IS NOT NULL)::INT,
+            if(charge = 'usage' AND detail > 1, last_day, last_day(last_day))
         FROM store.bill_lines WHERE file_id IN (SELECT unnest(?))""",
         [file_ids],
     )

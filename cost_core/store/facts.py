@@ -93,15 +93,16 @@ class Import:
 
 def prepare(con: database.Connection) -> None:
     con.execute(database.read_sql(__file__, "macros.sql"))
+    con.execute("ALTER TABLE store.imports ADD COLUMN IF NOT EXISTS all_accounts BOOLEAN DEFAULT false")  # TEMPORARY
     con.execute("CREATE TEMP TABLE changed_days (first_day DATE, last_day DATE)")
 
 
-def begin(con: database.Connection, origin: str, label: str) -> Import:
+def begin(con: database.Connection, origin: str, label: str, all_accounts: bool) -> Import:
     _new_stage(con)
     con.execute("UPDATE store.meta SET last_import_id = last_import_id + 1")
     con.execute(
-        "INSERT INTO store.imports SELECT last_import_id, $origin, $label, $now FROM store.meta",
-        {"origin": origin, "label": label, "now": times.now_ms()},
+        "INSERT INTO store.imports SELECT last_import_id, $origin, $label, $now, $all FROM store.meta",
+        {"origin": origin, "label": label, "now": times.now_ms(), "all": all_accounts},
     )
     return Import(con, database.value(con, "SELECT last_import_id FROM store.meta"), origin == "collect")
 

@@ -13,7 +13,8 @@ CREATE TABLE store.imports (
     import_id INTEGER NOT NULL,
     origin VARCHAR NOT NULL,  -- import, collect or demo
     label VARCHAR NOT NULL,
-    imported_ms BIGINT NOT NULL
+    imported_ms BIGINT NOT NULL,
+    all_accounts BOOLEAN NOT NULL  -- what states no account is for all of them
 );
 
 -- One row for each batch that landed. Ids rise with time.

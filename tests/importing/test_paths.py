@@ -84,3 +84,10 @@ def test_an_empty_yarn_file_shows_the_cluster_beside_it_to_be_idle(tmp_path, spa
     sparkcost("import", folder)
     [row] = json.loads(sparkcost("report", "--format", "json").stdout)
     assert (row["team"], row["idle_usd"], row["unmatched_usd"]) == ("Platform", "7.516667", "0.000000")
+
+
+@pytest.mark.parametrize(("state", "usd"), [("RUNNING", 8.8), ("WAITING", 0)])
+def test_a_glue_run_with_no_time_yet_counts_to_its_last_sighting(state, usd, save, sparkcost, costs):
+    times = {"StartedOn": "2026-04-14T01:00:00Z", "LastModifiedOn": "2026-04-14T03:00:00Z", "CompletedOn": None}
+    sparkcost("import", save("runs.json", [glue_run(JobRunState=state, ExecutionTime=0, **times)]))
+    assert costs() == {"glue": usd}

@@ -6,7 +6,6 @@ from tests.facts import (
     at,
     batch,
     cluster,
-    configure,
     costs,
     cur_line,
     day,
@@ -163,16 +162,16 @@ def test_a_tags_line_is_not_added_to_what_a_finer_bill_names(home):
     assert costs(home, "cluster") == {"j-A": 30, "j-B": 70}
 
 
-def test_an_export_finds_clusters_by_the_configured_tag_only_when_it_names_none(home):
+def test_an_export_finds_clusters_by_other_tags_only_when_it_names_none(home):
     tags = BATCH | {"team": "Web"}
-    lines = [cur_line(9, "ec2", tags=tags | {"name": "n"}), cur_line(50, "ec2", tags={"team": "Web"})]
-    land(home, cluster(tags=tags), lines)
-    assert costs(home, "cluster") == {"j-A": 9}
-    configure(home, "[allocation]\ncluster_tags = []")
-    assert costs(home, "basis") == {"estimated": 7.2}
-    configure(home, "")
-    land(home, lines, cur_line(7, "ec2", resource="cluster/j-A"), cur_line(3, "ebs", tags=BATCH))
-    assert costs(home, "cluster") == {"j-A": 7}
+    web = [cur_line(50, "ec2", tags={"team": "Web"}), cur_line(20, "ec2", tags={"team": "Web", "name": "shop"})]
+    land(home, cluster(hours=48, tags=tags), web, cur_line(9, "ec2", tags=tags | {"name": "n"}))
+    assert costs(home, "basis")["billed"] == 9
+    land(home, web)
+    assert costs(home, "basis")["billed"] == 50
+    next_day = cur_line(50, "ec2", on=1, tags=tags)
+    land(home, web, next_day, cur_line(7, "ec2", resource="cluster/j-A"), cur_line(3, "ebs", tags=BATCH))
+    assert costs(home, "basis")["billed"] == 7
 
 
 def test_a_months_line_for_a_tag_lands_on_the_days_that_its_cluster_lived(home):
@@ -183,3 +182,42 @@ def test_a_months_line_for_a_tag_lands_on_the_days_that_its_cluster_lived(home):
 def test_a_bill_alone_names_the_clusters_owner(home):
     land(home, cur_line(9, "ec2", resource="cluster/j-A", tags={"team": "ml"}))
     assert costs(home, "team,cluster", "unmatched") == {("ml", "j-A"): 9}
+
+
+def test_a_months_line_does_not_bunch_on_the_days_that_were_seen(home):
+    month = [cur_line(3000, "ec2", on=-13, to=16, resource=f"cluster/{name}") for name in ("j-A", "j-B")]
+    land(home, yarn_app("a"), cluster("j-B", start=-13 * 24, hours=1, ended=False), month)
+    assert set(costs(home, "day,cluster").values()) == {100}
+
+
+def test_two_views_of_a_clusters_money_are_never_added(home):
+    clusters = [cluster("j-A", tags=BATCH | {"app": "x"}), cluster("j-B", tags=BATCH)]
+    by_centre = batch(tag_line(40, "cost-center", "batch", "ec2"), tag_line(8, "cost-center", "batch", "emr"))
+    table = batch(tag_line(4, "cost-center", "batch", "emr", resource="cluster/j-A"))
+    land(home, *clusters, by_centre, batch(tag_line(10, "app", "x", "ec2")), table)
+    assert costs(home, "service") == {"emr": 48}
+
+
+def test_only_an_export_overrules_a_collected_owner(home):
+    land(home, cluster(tags=BATCH | {"team": "New"}), tag_line(5, "cost-center", "batch", "ec2"))
+    assert costs(home) == {"New": 5}
+    land(home, cur_line(6, "ec2", resource="cluster/j-A", tags={"env": "prod"}))
+    assert costs(home) == {"New": 6}
+    land(home, cur_line(7, "ec2", resource="cluster/j-A", tags={"cost-center": "Old"}))
+    assert costs(home) == {"Old": 7}
+
+
+def test_a_run_on_its_own_cluster_meets_a_bill_by_its_tag(home):
+    run = glue_run("a", service="emr", kind="cluster", workers=3, worker_type="m5.xlarge", tags={"team": "A"})
+    land(home, run, tag_line(0.2, "team", "A", "emr"), tag_line(0.8, "team", "A", "ec2"))
+    assert costs(home, "job,basis", "used") == {("a", "billed"): 1}
+
+
+def test_a_bill_for_a_running_clusters_last_day_pays_for_all_of_it(home):
+    land(
+        home,
+        cluster(hours=6, ended=False),
+        yarn_app("a", hours=5, nodes=2),
+        cur_line(24, "ec2", resource="cluster/j-A"),
+    )
+    assert costs(home, "job", "used,idle") == {"a": (5, 19)}

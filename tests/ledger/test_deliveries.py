@@ -41,3 +41,9 @@ def test_without_a_manifest_the_last_imported_wins_even_if_seen_before(home):
 def test_other_payers_and_months_are_left_alone(home):
     land(home, part("a", 1, "x", account="1"), part("b", 2, "y", payer="2", account="2"), part("c", 4, "z", on=20))
     assert costs(home, "job") == {"a": 1, "b": 2, "c": 4}
+
+
+def test_a_part_that_has_left_the_folder_goes_when_the_rest_is_imported_again(home):
+    land(home, part("a", 1, siblings=("a", "b")), part("b", 2, siblings=("a", "b")))
+    land(home, part("a", 1, siblings=("a",)))
+    assert costs(home, "job") == {"a": 1}

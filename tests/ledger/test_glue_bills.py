@@ -176,8 +176,10 @@ def test_unused_pre_initialized_capacity_is_idle(home):
     ]
     land(home, serverless_run("s", tags={"team": "ml"}), bill, tagged("application/app1", {"team": "Platform"}))
     assert costs(home, "team", "used,idle,unmatched") == {"ml": (7, 0, 0), "Platform": (0, 0, 7)}
-    land(home, application(initial_vcpu=8.0))
-    assert costs(home, "team", "used,idle,unmatched") == {"ml": (7, 7, 0)}
+    land(home, application(initial_vcpu=2.0, initial_memory_gb=32.0))  # at most $2.40 and $3.84 a day
+    assert costs(home, "team", "used,idle,unmatched") == {"ml": (7, 4.4, 0), "Platform": (0, 0, 2.6)}
+    land(home, serverless_run("unknown", vcpu_hours=None, memory_gb_hours=None))
+    assert costs(home, "team", "used,idle,unmatched")["ml"] == (7, 0, 0)
 
 
 def test_an_emr_line_with_no_usage_type_covers_serverless(home):
@@ -204,3 +206,53 @@ def test_a_month_that_is_partly_pruned_takes_only_its_share_of_a_later_bill(home
     discounted = [cur_line(10, "emr", on=n) for n in (0, 1)] + [cur_line(-4, "emr", charge="discount")]
     land(home, batch(line(300, on=-13, to=16)), batch(discounted))
     assert costs(home, "day,service") == {(day(0), "glue"): 4.4, (day(1), "glue"): 160, (day(1), "emr"): 8}
+
+
+def test_a_jobs_line_gives_its_rate_without_a_usage_type_and_its_region_without_a_quantity(home):
+    bill = [cur_line(7.92, resource="job/a", quantity=20), cur_line(20, resource="job/b", region="sa-east-1")]
+    land(home, glue_run("a"), glue_run("b"), bill)
+    assert costs(home, "job", "used") == {"a": 3.96, "b": 6.9}
+
+
+def test_a_monthly_export_with_a_few_daily_lines_still_wins(home):
+    export = [
+        cur_line(300, on=-13, to=16, resource="job/a"),
+        cur_line(5, resource="job/b"),
+        cur_line(9, on=20, resource="job/c"),
+    ]
+    land(home, batch(export), batch([line(11, on=n) for n in range(-13, 17)]))
+    assert costs(home, "job") == {"a": 300, "b": 5, "c": 9}
+
+
+def test_the_rest_of_a_fuller_bill_is_unmatched(home):
+    land(home, batch(line(20, "emr", service="emr-serverless", meter="vcpu")), batch(line(100, "emr")))
+    land(home, batch(cur_line(10, account="1", resource="job/a")), batch(line(30)), any_account=True)
+    assert costs(home, "service") == {"emr-serverless": 20, "emr": 80, "glue": 30}
+
+
+def test_a_view_by_one_tag_is_not_added_to_one_by_two(home):
+    both = line(10, tags={"team": "S", "env": "x"}, detail=2, tag_key="team", complete=False)
+    land(home, batch(tag_line(10, "team", "S")), batch(both))
+    assert costs(home) == {"S": 10}
+
+
+def test_a_view_that_sets_credits_apart_beats_one_that_hides_them(home):
+    land(home, batch(line(10), line(-4, charge="credit")), batch(line(6)))
+    [row] = reconcile(open_reader(home)).rows
+    assert (row["billed_micros"], row["ledger_micros"]) == (6_000_000, 10_000_000)
+
+
+def test_a_discount_in_another_part_does_not_lower_net_usage_again(home):
+    land(home, cur_line(3.96), cur_line(-0.44, charge="discount", metric="amortized"))
+    assert costs(home, "service") == {"glue": 3.96}
+
+
+def test_a_run_that_is_billed_when_it_ends_keeps_no_estimate_for_the_evening(home):
+    land(home, glue_run("a", start=17 * 24 - 0.5))
+    land(home, cur_line(3.96, on=17, resource="job/a", meter="etl", quantity=10))
+    assert costs(home, "job,basis") == {("a", "billed"): 3.96}
+
+
+def test_ids_that_start_again_in_each_file_are_different_runs(home):
+    land(home, *(batch(glue_run("a", start=start, run_id="1")) for start in (1, 49, 49)))
+    assert costs(home, "job", "runs,cost") == {"a": (2, 8.8)}

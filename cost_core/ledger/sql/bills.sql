@@ -10,11 +10,12 @@ WITH lines AS (
             WHEN day_of(imported_ms) >= line.first_day THEN least(line.last_day, day_of(imported_ms))
             ELSE line.last_day
         END AS last_day,
-        -- An export has all of an instance's tags, and web servers share most of them.
+        -- A configured tag finds a cluster by itself. Otherwise a cluster must have all of the instance's tags.
         CASE WHEN detail = 1 AND product IN ('ec2', 'ebs') AND resource IS NULL THEN coalesce(list_transform(
             list_filter($cluster_tags::VARCHAR[], lambda key: map_contains(tag_map(tags), key)),
             lambda key: json_object(key, tag_map(tags)[key])::VARCHAR
-        )[1], '{}') ELSE tags END AS tags
+        )[1], tags) ELSE tags END AS tags,
+        all_accounts AND account IS NULL AS all_accounts
     FROM counted_lines(month_of($first_day), last_day($last_day)) AS line
     JOIN store.files USING (file_id) JOIN store.imports USING (import_id)
     -- A discount is for the whole month, even if part of it was pruned.
@@ -47,7 +48,10 @@ WITH keyed AS (
     FROM stated_lines WHERE charge IN ('usage', 'discount')
 ),
 discounts AS (
-    SELECT scope, sum(cost_micros) FILTER (charge = 'discount')::BIGINT AS discount,
+    -- Usage that is net already, in another part of the export, needs none.
+    SELECT scope, sum(cost_micros) FILTER (charge = 'discount')::BIGINT * (NOT coalesce(
+        bool_and(detail = 1 AND starts_with(metric, 'net')) FILTER (charge = 'usage')
+        AND NOT bool_or(starts_with(metric, 'net')) FILTER (charge = 'discount'), false))::INTEGER AS discount,
         sum(cost_micros) FILTER (charge = 'usage' AND cost_micros > 0)::BIGINT AS usage
     FROM keyed GROUP BY ALL HAVING discount IS NOT NULL AND usage > 0
 )
@@ -68,8 +72,8 @@ SELECT *, row_number() OVER () AS line_no FROM net_lines WHERE first_day < last_
 CREATE OR REPLACE TEMP TABLE estimates AS
 SELECT
     day, service, cell.account, cell.region, cell.resource, cell.run_id, meter, coalesce(tags, '{}') AS tags,
-    list_micros + coalesce(ec2_micros, 0) AS micros, place IS NOT NULL AS is_cluster
-FROM cells AS cell LEFT JOIN (SELECT day, place, ec2_micros FROM places) USING (day, place)
+    list_micros + coalesce(ec2_micros, 0) AS micros, place IS NOT NULL AS is_cluster, alive
+FROM cells AS cell LEFT JOIN (SELECT day, place, ec2_micros, alive FROM places) USING (day, place)
 WHERE EXISTS (FROM long_lines);
 
 CREATE OR REPLACE TEMP TABLE day_lines AS
@@ -83,13 +87,13 @@ WITH candidates AS (
     SELECT line_no, estimate.* FROM long_lines AS line
     JOIN tag_matches('estimates', 'long_lines') ON line_tags = line.tags
     JOIN (
-        SELECT day, service, account, region, meter, tags, is_cluster, sum(round(micros)) AS micros
+        SELECT day, service, account, region, meter, tags, is_cluster, alive, sum(round(micros)) AS micros
         FROM estimates GROUP BY ALL
     ) AS estimate ON holder_tags = estimate.tags
     WHERE line.resource IS NULL
 ),
 weights AS (
-    SELECT line_no, day, sum(round(micros)) AS micros, bool_or(is_cluster AND (line.resource IS NOT NULL OR line.tags <> '{}')) AS lived
+    SELECT line_no, day, sum(round(micros)) AS micros, bool_or(alive AND (line.resource IS NOT NULL OR line.tags <> '{}')) AS lived
     FROM candidates AS estimate JOIN long_lines AS line USING (line_no)
     WHERE day BETWEEN first_day AND last_day
         AND fits(line.account, estimate.account) AND fits(line.region, estimate.region)
@@ -99,7 +103,9 @@ weights AS (
 ),
 weighted AS (
     SELECT line.*, day, CASE
-        WHEN sum(micros) OVER (PARTITION BY line_no) > 0 THEN coalesce(micros, 0)
+        WHEN sum(micros) OVER (PARTITION BY line_no) > 0
+            -- A day that a cluster lived but was not priced for is unknown, so it counts as an average one.
+            THEN coalesce(micros, if(lived, round(avg(micros) OVER (PARTITION BY line_no)), 0))
         WHEN bool_or(lived) OVER (PARTITION BY line_no) THEN coalesce(lived, false)::INTEGER
         ELSE 1
     END AS weight
@@ -114,7 +120,7 @@ SELECT * EXCLUDE (first_day, last_day, charge), false AS spread FROM (
     SELECT *, first_day AS day FROM net_lines WHERE first_day = last_day AND first_day IN (SELECT day FROM batch_days)
 )
 UNION ALL BY NAME
-SELECT file_id, view, detail, complete, provisional, metric, payer, day, account, region, product, service, meter, resource,
+SELECT file_id, view, detail, all_accounts, complete, provisional, metric, payer, day, account, region, product, service, meter, resource,
     run_id, tag_key, tags, quantity * weight / total AS quantity, share_of(cost_micros, weight, upto, total) AS cost_micros,
     true AS spread
 FROM spread WHERE day IN (SELECT day FROM batch_days);
@@ -123,34 +129,48 @@ FROM spread WHERE day IN (SELECT day FROM batch_days);
 -- that bill cover the days that it has not reached.
 CREATE OR REPLACE TEMP MACRO bill_of(product) AS CASE product WHEN 'ebs' THEN 'ec2' WHEN 'cluster' THEN 'emr' ELSE product END;
 CREATE OR REPLACE TEMP TABLE view_days AS
-WITH daily_views AS (SELECT DISTINCT view, bill_of(product) AS bill FROM day_lines WHERE NOT spread),
-summed AS (
+WITH summed AS (
     SELECT
         day, view, bill_of(product) AS bill, min(detail) AS detail, max(tag_key) AS tag_key, bool_and(spread) AS spread,
         bool_and(complete AND product <> 'cluster') AS complete, bool_or(provisional) AS provisional,
         max(list_position(['net-amortized', 'amortized', 'net-unblended', 'unblended', 'blended'], metric)) AS metric,
-        bool_or(resource IS NOT NULL) AS names_resources, max(file_id) AS file_id,
-        bool_or(account IS NOT NULL)::INT + bool_or(region IS NOT NULL)::INT + bool_or(meter IS NOT NULL)::INT AS stated
+        bool_or(resource IS NOT NULL) AS names_resources, bool_or(meter IS NOT NULL OR service LIKE 'emr%') IS TRUE AS by_meter,
+        bool_or(account IS NOT NULL)::INT + bool_or(region IS NOT NULL)::INT AS stated, max(file_id) AS file_id,
+        max(if(detail > 1, cardinality(tag_map(tags)), 0)) AS tag_count,
+        sum(if(spread, 1, -1) * abs(cost_micros)) AS spread_lead
     FROM day_lines GROUP BY day, view, bill
 ),
-reaching AS (
-    SELECT summed.*, NOT spread OR daily_views.view IS NULL AS reaches FROM summed LEFT JOIN daily_views USING (view, bill)
+described AS (
+    SELECT
+        * REPLACE (names_resources OR (detail = 1 AND day > (
+            -- Once an export names clusters, a day with none had none.
+            SELECT min(first_day) FROM counted_lines(month_of($first_day), $last_day) AS line
+            WHERE product IN ('ec2', 'ebs') AND resource IS NOT NULL AND line.view = summed.view
+                AND month_of(first_day) = month_of(summed.day)
+        ) IS TRUE) AS names_resources),
+        NOT spread OR sum(spread_lead) OVER (PARTITION BY view, bill, month_of(day)) >= 0 AS reaches,
+        -- Views of one kind never have the same money under two names.
+        if(detail = 1, 0, hash(detail, tag_key, tag_count, summed.names_resources, by_meter)) AS kind,
+        hash(view, month_of(day)) IN (
+            SELECT hash(view, month_of(first_day)) FROM stated_lines WHERE charge NOT IN ('usage', 'discount')
+        ) AS sets_credits_apart
+    FROM summed
 )
 SELECT *, row_number() OVER (
     PARTITION BY day, bill
     ORDER BY reaches DESC, detail, spread, names_resources DESC, provisional, if(provisional, file_id, 0) DESC, metric,
-        stated DESC, tag_key, file_id DESC
+        by_meter DESC, sets_credits_apart DESC, stated DESC, tag_count DESC, tag_key, file_id DESC
 ) AS rank
-FROM reaching;
+FROM described;
 
 CREATE OR REPLACE TEMP VIEW ranked_lines AS
-SELECT line.* EXCLUDE (complete, tag_key, detail), view_days.bill, view_days.tag_key, view_days.detail, rank,
-    view_days.complete AND reaches AS complete, names_resources
+SELECT line.* EXCLUDE (complete, tag_key, detail, metric), view_days.bill, view_days.tag_key, view_days.detail,
+    view_days.metric, rank, kind, view_days.complete AND reaches AS complete, names_resources, by_meter
 FROM day_lines AS line
 JOIN view_days ON view_days.day = line.day AND view_days.view = line.view AND view_days.bill = bill_of(line.product);
 
 CREATE OR REPLACE TEMP TABLE view_scopes AS
-SELECT DISTINCT day, bill, rank, tag_key, complete, names_resources, account, region,
+SELECT DISTINCT day, bill, rank, detail, metric, tag_key, complete, names_resources, by_meter, account, region,
     if(bill = 'ec2', product, bill) AS product
 FROM ranked_lines;
 
@@ -165,6 +185,9 @@ WHERE NOT EXISTS (
     WHERE finer.day = line.day AND finer.bill = line.bill AND finer.complete
         AND fits(finer.account, line.account) AND fits(finer.region, line.region)
         AND CASE
+            -- A view of one account, or by usage type, may be part of this one.
+            WHEN line.all_accounts AND finer.account IS NOT NULL AND line.bill <> 'ec2' THEN false
+            WHEN finer.detail = 3 AND finer.by_meter AND NOT line.by_meter AND finer.metric = line.metric THEN false
             WHEN line.bill <> 'ec2' THEN finer.rank < line.rank
             WHEN line.resource IS NULL AND finer.names_resources THEN true
             ELSE finer.rank < line.rank AND finer.product = line.product
@@ -184,14 +207,15 @@ CREATE OR REPLACE TEMP TABLE lines AS
 WITH scopes AS (
     SELECT day, bill, bool_and(account IS NOT NULL) AS by_account, bool_and(region IS NOT NULL) AS by_region
     FROM winning_lines WHERE bill IN ('glue', 'emr') GROUP BY day, bill
-    HAVING count(DISTINCT (detail, tag_key)) > 1
+    HAVING count(DISTINCT (kind, all_accounts)) > 1
 ),
 contested AS (
     SELECT line.*, if(by_account, account, NULL) AS scope_account, if(by_region, region, NULL) AS scope_region
     FROM winning_lines AS line JOIN scopes USING (day, bill)
 ),
 kinds AS (
-    SELECT day, bill, scope_account, scope_region, detail, tag_key, min(rank) AS kind_rank, bool_or(complete) AS complete,
+    SELECT day, bill, scope_account, scope_region, kind, all_accounts, min(rank) AS kind_rank, min(detail) AS detail,
+        bool_or(complete) AS complete,
         sum(cost_micros)::BIGINT AS total
     FROM contested GROUP BY ALL
 ),
@@ -207,8 +231,8 @@ kept AS (
     UNION ALL BY NAME
     SELECT line.* EXCLUDE (scope_account, scope_region) FROM contested AS line
     SEMI JOIN (FROM standing WHERE finer_total IS NULL) AS finest
-        ON (finest.day, finest.bill, finest.scope_account, finest.scope_region, finest.detail, finest.tag_key)
-        IS NOT DISTINCT FROM (line.day, line.bill, line.scope_account, line.scope_region, line.detail, line.tag_key)
+        ON (finest.day, finest.bill, finest.scope_account, finest.scope_region, finest.kind, finest.all_accounts)
+        IS NOT DISTINCT FROM (line.day, line.bill, line.scope_account, line.scope_region, line.kind, line.all_accounts)
     UNION ALL BY NAME
     SELECT day, bill, bill AS product, if(bill = 'glue', 'glue', NULL) AS service, scope_account AS account,
         scope_region AS region, detail, kind_rank AS rank, complete, '{}' AS tags, total - finer_total AS cost_micros

@@ -14,7 +14,8 @@ WITH sides AS (
 )
 SELECT resource, alive, if(count(DISTINCT side) = 2, min(last_day) + 1, first_day) AS first_day, max(last_day) AS last_day
 FROM sides
-GROUP BY resource, account, region, tags, streaming, auto_scaling, label, architecture, preinitialized, alive, sides.first_day;
+GROUP BY resource, account, region, tags, streaming, auto_scaling, label, architecture, initial_vcpu, initial_memory_gb,
+    alive, sides.first_day;
 
 INSERT INTO changed_days
 SELECT DISTINCT day, day

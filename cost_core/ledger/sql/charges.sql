@@ -9,7 +9,7 @@ SELECT
     pool_no, day, service, resource, meter, billed, detail, whole_micros - to_clusters_micros AS cost_micros, used_micros,
     used_micros AS used_micros_vcore, idle_micros, idle_micros AS idle_micros_vcore, unmatched_micros, billed_quantity,
     'cost' AS weight, 'cost' AS weight_vcore, held, held AS held_vcore, account, region, false AS unpriced,
-    if(service IN ('emr-serverless', 'emr-eks'), name_in(resource), NULL) AS cluster, tags_over(collected_tags, tags) AS tags,
+    if(service IN ('emr-serverless', 'emr-eks'), name_in(resource), NULL) AS cluster, billed_tags_over(collected_tags, tags, detail) AS tags,
     coalesce(label, name_in(resource), '(' || coalesce(meter, 'not itemised') || ')') AS label,
     CASE
         WHEN service <> 'glue' THEN CASE service WHEN 'emr-serverless' THEN 'serverless' WHEN 'emr-eks' THEN 'eks' ELSE 'other' END
@@ -20,7 +20,7 @@ SELECT
 FROM metered_pools
 UNION ALL BY NAME
 SELECT
-    * EXCLUDE (label, place, site, watched, explained_micros, counts_runs), 'emr' AS service, 'cluster' AS meter, 'cluster' AS kind,
+    * EXCLUDE (label, place, site, watched, paid_time, explained_micros, counts_runs), 'emr' AS service, 'cluster' AS meter, 'cluster' AS kind,
     coalesce(label, cluster) AS label, explained_micros - used_micros AS idle_micros,
     explained_micros - used_micros_vcore AS idle_micros_vcore
 FROM cluster_pools;

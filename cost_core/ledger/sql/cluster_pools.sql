@@ -15,7 +15,8 @@ claims AS (
 weighed AS (
     SELECT *,
         if(count(named_micros) OVER line > 0, greatest(0, line_micros - sum(named_micros) OVER line), line_micros) AS amount,
-        greatest(1, round(coalesce(estimate_micros, avg(estimate_micros) OVER line, 1))) AS weight
+        greatest(1, round(coalesce(estimate_micros, avg(estimate_micros) OVER line, 1))) AS weight,
+        count(DISTINCT place) OVER (PARTITION BY day, product, rank) AS reach
     FROM claims WINDOW line AS (PARTITION BY line_no)
 ),
 fees AS (
@@ -28,6 +29,8 @@ UNION ALL
 SELECT day, place, product, share_of(amount, weight, sum(weight) OVER (PARTITION BY line_no ORDER BY place),
     sum(weight) OVER (PARTITION BY line_no)), detail, 'tag'
 FROM weighed WHERE named_micros IS NULL
+-- Where views by two tags find one cluster, it takes its share from the one that finds more clusters.
+QUALIFY (-reach, rank) = min((-reach, rank)) OVER (PARTITION BY day, place, product)
 UNION ALL
 -- Clusters come first in a pool's running total, as they do in `charges.sql`.
 SELECT day, place, 'emr', coalesce(share_of(used_micros, weight, upto, held), 0), detail, 'fee' FROM fees;
@@ -69,10 +72,10 @@ held AS (
         place.ec2_micros + place.fee_micros + coalesce(place.ebs_micros, 0) AS estimate_micros,
         CASE weight WHEN 'memory' THEN memory WHEN 'vcore' THEN vcore ELSE own END AS held,
         CASE weight_vcore WHEN 'memory' THEN memory WHEN 'vcore' THEN vcore ELSE own END AS held_vcore,
-        coalesce(1 - missed_share, 1) AS watched,
-        watched * CASE coalesce(weight, 'memory') WHEN 'memory' THEN memory_mb_seconds WHEN 'vcore' THEN vcore_seconds END
+        coalesce(1 - missed_share, 1) AS watched, watched * if(billed AND found_by <> 'fee', open_factor, 1) AS paid_time,
+        paid_time * CASE coalesce(weight, 'memory') WHEN 'memory' THEN memory_mb_seconds WHEN 'vcore' THEN vcore_seconds END
             AS capacity,
-        watched * CASE coalesce(weight_vcore, 'vcore') WHEN 'memory' THEN memory_mb_seconds WHEN 'vcore' THEN vcore_seconds END
+        paid_time * CASE coalesce(weight_vcore, 'vcore') WHEN 'memory' THEN memory_mb_seconds WHEN 'vcore' THEN vcore_seconds END
             AS capacity_vcore,
         -- With no application, the day is idle only where YARN was seen to be empty.
         if(held IS NOT NULL OR (weight IS NULL AND yarn_seen), round(cost_micros * watched)::BIGINT, 0 * cost_micros)

@@ -29,9 +29,10 @@ seen AS (
 )
 SELECT
     cluster,
-    described.* EXCLUDE (cluster, created_ms, observed_ms),
+    described.* EXCLUDE (cluster, created_ms, observed_ms)
+        REPLACE (if(described.created_ms IS NULL, nodes_ended_ms, ended_ms) AS ended_ms),
     coalesce(described.created_ms, first_ms) AS created_ms,
-    greatest(first_ms, coalesce(ended_ms, nodes_ended_ms, last_ms)) AS until_ms
+    greatest(first_ms, coalesce(described.ended_ms, nodes_ended_ms, last_ms)) AS until_ms
 FROM seen LEFT JOIN latest_clusters AS described USING (cluster)
 WHERE first_ms IS NOT NULL;
 
@@ -121,7 +122,9 @@ ORDER BY day;
 -- One row for each cluster and day that it lived or that YARN was asked about.
 CREATE OR REPLACE TABLE store.cluster_days AS
 WITH lived AS (
-    SELECT cluster, day, overlap_ms(created_ms, until_ms, day) AS alive_ms
+    SELECT cluster, day, overlap_ms(created_ms, until_ms, day) AS alive_ms,
+        -- A bill for the day on which a running cluster was last seen also pays for the rest of that day.
+        if(ended_ms IS NULL, overlap_ms(created_ms, ms_of(day + 1), day) / nullif(alive_ms, 0), 1) AS open_factor
     FROM (SELECT *, unnest(days_of(created_ms, until_ms)) AS day FROM store.cluster_lives)
     -- A cluster that failed before it had an instance cost nothing.
     WHERE state IS DISTINCT FROM 'TERMINATED_WITH_ERRORS' OR ready_ms IS NOT NULL
@@ -176,7 +179,7 @@ watched AS (
     GROUP BY ALL
 )
 SELECT
-    cluster, day, alive_ms, ec2_micros, fee_micros, ebs_micros, coalesce(unpriced, true) AS unpriced, assumed,
+    cluster, day, alive_ms, open_factor, ec2_micros, fee_micros, ebs_micros, coalesce(unpriced, true) AS unpriced, assumed,
     round(coalesce(if(sized, memory_mb_seconds * coalesce(memory_factor, 1), NULL), mean_mb * alive_ms / 1000))
         AS memory_mb_seconds,
     round(coalesce(if(sized, vcore_seconds * coalesce(vcore_factor, 1), NULL), mean_vcores * alive_ms / 1000))

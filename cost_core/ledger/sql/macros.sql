@@ -7,6 +7,16 @@ CREATE OR REPLACE MACRO tags_over(under, above) AS CASE
     ELSE json_merge_patch(under, above)::VARCHAR
 END;
 
+-- An export has all of a resource's active tags. If one names an owner, a tag collected at another time must not.
+CREATE OR REPLACE MACRO billed_tags_over(collected, billed, detail) AS CASE
+    WHEN collected IS NULL THEN billed
+    WHEN collected = billed THEN billed
+    WHEN detail = 1 AND regexp_matches(billed, getvariable('owner_tags'))
+        THEN tags_over(to_json(map_from_entries(list_filter(map_entries(tag_map(collected)),
+            lambda tag: NOT regexp_matches('"' || tag.key || '":', getvariable('owner_tags')))))::VARCHAR, billed)
+    ELSE tags_over(collected, billed)
+END;
+
 CREATE OR REPLACE MACRO resource_of(kind, name, cluster) AS CASE kind
     WHEN 'crawler' THEN 'crawler/' || name
     WHEN 'session' THEN 'session/' || name
@@ -45,7 +55,7 @@ SELECT tags, '{}', 0 FROM held;
 CREATE OR REPLACE MACRO resources_on(source) AS TABLE
 SELECT
     wanted.day, wanted.resource, wanted.account, wanted.region,
-    arg_max(COLUMNS(['tags', 'streaming', 'auto_scaling', 'label', 'architecture', 'preinitialized']),
+    arg_max(COLUMNS(['tags', 'streaming', 'auto_scaling', 'label', 'architecture', 'initial_vcpu', 'initial_memory_gb']),
         (span.account IS NOT NULL, span.region IS NOT NULL, span.account, span.region)),
     max(span.account) AS known_account, max(span.region) AS known_region
 FROM (SELECT DISTINCT day, resource, account, region FROM query_table(source)) AS wanted

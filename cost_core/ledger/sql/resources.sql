@@ -24,7 +24,7 @@ defined AS (
     FROM latest_glue_jobs WHERE command = 'gluestreaming' OR auto_scaling
     UNION ALL BY NAME
     SELECT if(service = 'emr-eks', 'virtual-cluster/', 'application/') || application AS resource, account, region,
-        name AS label, architecture, initial_vcpu > 0 AS preinitialized
+        name AS label, architecture, initial_vcpu, initial_memory_gb
     FROM latest_applications
     UNION ALL BY NAME
     SELECT 'cluster/' || cluster AS resource, account, region, name AS label, day_of(created_ms) AS born,

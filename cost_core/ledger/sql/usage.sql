@@ -8,8 +8,8 @@ SET VARIABLE last_day = $last_day;
 CREATE OR REPLACE TEMP VIEW batch_runs AS
 SELECT
     * REPLACE (
-        -- Sessions and dev endpoints are paid for from start to end.
-        coalesce(execution_seconds, if(ended_ms IS NOT NULL OR kind IN ('session', 'dev-endpoint'),
+        -- With no time of its own, as for a dev endpoint, a run is paid for from its start to its end or last sighting.
+        coalesce(execution_seconds, if(ended_ms IS NOT NULL OR status = 'running',
             (until_ms - started_ms) / 1000, NULL)) AS execution_seconds
     ),
     hash(kind, job, queue, "user", trigger, workflow, tags, account, region) AS profile,
@@ -93,7 +93,8 @@ WITH both_kinds AS (
     FROM instance_rates('own_cluster_days')
 )
 SELECT
-    day, coalesce(cluster, concat_ws('|', '', account, price_region(region))) AS place, account, region, run_no,
+    day, coalesce(cluster, concat_ws('|', '', account, price_region(region), tags)) AS place,
+    if(kind = 'cluster', tags, NULL) AS own_tags, account, region, run_no,
     turn, profile, (day = first_day)::INTEGER AS runs, status, kind = 'yarn' AS on_yarn, memory, vcore, own_weight, hours,
     ec2_nanos, fee_nanos
 FROM both_kinds;
@@ -118,13 +119,13 @@ SELECT
     day, service, account, region, resource_of(kind, name, cluster) AS resource,
     if(service = 'glue', NULL, run_id) AS billed_run_id, meter, tags,
     hash(day, service, account, region, resource, billed_run_id, meter, tags) AS cell,
-    run_no, turn, profile, (counts AND day = first_day)::INTEGER AS runs, status, quantity, usage_assumed, coalesce(dpu_seconds, 0) = 0 AS at_full_size
+    run_no, turn, profile, (counts AND day = first_day)::INTEGER AS runs, status, day < last_day AS goes_on, quantity, usage_assumed, coalesce(dpu_seconds, 0) = 0 AS at_full_size
 FROM all_meters;
 
 -- One row for each cluster and day that has an estimate or applications, or on which it may have been alive.
 CREATE OR REPLACE TEMP TABLE places AS
 WITH used AS (
-    SELECT day, place, max(account) AS account, max(region) AS region,
+    SELECT day, place, max(account) AS account, max(region) AS region, max(own_tags) AS own_tags,
         round(sum(ec2_nanos) / 1000)::BIGINT AS own_ec2, round(sum(ec2_nanos + fee_nanos) / 1000)::BIGINT - own_ec2 AS own_fee
     FROM cluster_usage GROUP BY day, place
 ),
@@ -139,6 +140,7 @@ SELECT
     coalesce(known.ec2_micros, own_ec2) AS ec2_micros, coalesce(known.fee_micros, own_fee) AS fee_micros, ebs_micros,
     coalesce(known.unpriced, true) AND own_ec2 IS NULL AS unpriced, known.assumed, memory_mb_seconds, vcore_seconds,
     coalesce(yarn_seen, false) AS yarn_seen, coalesce(missed_share, 0) AS missed_share,
+    alive.place IS NOT NULL AS alive, own_tags, coalesce(open_factor, 1) AS open_factor,
     used.place IS NOT NULL OR alive_ms IS NOT NULL OR known.ec2_micros IS NOT NULL AS observed
 FROM used
 FULL JOIN known USING (day, place)
@@ -148,16 +150,18 @@ LEFT JOIN store.cluster_lives AS life ON life.cluster = place;
 -- One row for each smallest thing that a bill line can pay for: a job's meter, a Serverless or EKS run's, or the EMR fee
 -- of a cluster.
 CREATE OR REPLACE TEMP TABLE bare_cells AS
-SELECT cell, day, service, account, region, resource, billed_run_id AS run_id, meter, tags AS run_tags,
+SELECT cell, day, service, account, region, resource, billed_run_id AS run_id, meter, tags AS run_tags, bool_and(goes_on) AS goes_on,
     sum(round(quantity * 1e9)) / 1e9 AS quantity, NULL::VARCHAR AS place, NULL::BIGINT AS fee_micros
 FROM metered_usage GROUP BY ALL
 UNION ALL
-SELECT hash(day, place), day, 'emr', account, region, resource, NULL, NULL, NULL, NULL, place, fee_micros FROM places;
+SELECT hash(day, place), day, 'emr', account, region, resource, NULL, NULL, own_tags, false, NULL, place, fee_micros FROM places;
 
 CREATE OR REPLACE TEMP TABLE cells AS
 SELECT
     cell.*, known.tags AS resource_tags, tags_over(known.tags, run_tags) AS tags, streaming, auto_scaling, label,
-    preinitialized, rate.usd AS rate_usd, coalesce(cell.quantity * rate.usd * 1e6, fee_micros) AS list_micros,
+    coalesce(cell.region, known_region) AS price_region, rate.meter AS price_meter,
+    24 * CASE cell.meter WHEN 'vcpu' THEN initial_vcpu WHEN 'memory' THEN initial_memory_gb END AS warm_hours,
+    rate.usd AS rate_usd, coalesce(cell.quantity * rate.usd * 1e6, fee_micros) AS list_micros,
     coalesce(rate.assumed, if(service = 'emr-serverless' AND architecture IS NULL, 'Architecture taken as x86', NULL))
         AS assumed
 FROM bare_cells AS cell

@@ -95,6 +95,10 @@ class _Metered(_Sized, kw_only=True):
     def usage(self, started: Moment | None, state: str | None, reading: Reading) -> dict[str, Any]:
         started_ms, ended_ms = span(started, self.completed_on)
         status = run_status(state, ended_ms)
+        seconds = self.execution_time
+        if status == "running" and not seconds:
+            # Glue may give no time until the end. A run that is under way counts to when it was seen; a queued one is free.
+            seconds = None if state in ("RUNNING", "READY", "STOPPING") else 0
         if ended_ms is None:
             reached_ms = reading.saw(started_ms + round((self.execution_time or 0) * 1000))
             ended_ms = None if status == "running" else reached_ms
@@ -103,7 +107,7 @@ class _Metered(_Sized, kw_only=True):
             "status": status,
             "started_ms": started_ms,
             "ended_ms": ended_ms,
-            "execution_seconds": self.execution_time,
+            "execution_seconds": seconds,
             "dpu_seconds": self.dpu_seconds or None,
             "error": short_error(self.error_message),
             **self.size(),

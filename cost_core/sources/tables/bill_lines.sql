@@ -89,7 +89,9 @@ WITH exact AS (
     SELECT
         payer, first_day, last_day, account, region, product, service, charge, meter, resource, run_id, tags,
         CASE
-            WHEN meter NOT NULL AND charge = 'usage' AND count(quantity) = count(*) THEN round(sum(quantity), 9)
+            -- A Glue job's, crawler's or endpoint's quantity is in DPU-hours, with or without a usage type.
+            WHEN (meter NOT NULL OR product = 'glue' AND resource NOT NULL) AND charge = 'usage'
+                AND count(quantity) = count(*) THEN round(sum(quantity), 9)
         END AS quantity,
         sum(cost) AS cost
     FROM bill
