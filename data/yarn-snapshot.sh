@@ -53,7 +53,6 @@ set_up() {
     printf '#!/bin/bash\nexec %q %q once\n' "$own" "$target" >"$at_shutdown"
     chmod 755 "$at_shutdown"
     nohup "$own" "$target" repeat >"$own.log" 2>&1 </dev/null &
-    echo $! >"$own.pid"
 }
 
 case "${2:-set-up}" in

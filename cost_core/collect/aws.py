@@ -8,10 +8,11 @@ from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import urlsplit
 
-import boto3
 import botocore.session
+from boto3.s3.inject import inject_s3_transfer_methods
 from botocore.config import Config
 from botocore.credentials import AssumeRoleCredentialFetcher, CredentialProvider, DeferredRefreshableCredentials
+from botocore.loaders import create_loader
 from botocore.utils import parse_timestamp
 
 from cost_core.errors import InputError
@@ -32,6 +33,7 @@ _EMR_LIMITS = {
     "list_steps": (10, 0.5),
     "get_auto_termination_policy": (5, 0.5),
 }
+_MODELS = create_loader()  # shared, or each account would hold its own copy of every service's model
 _SIGNING_IN = threading.Lock()  # a session cannot make two clients at once
 
 
@@ -57,7 +59,7 @@ class Pace:
 class Place:
     """One region of one account."""
 
-    def __init__(self, session: boto3.Session, identity: Reply, region: str, stop: threading.Event) -> None:
+    def __init__(self, session: botocore.session.Session, identity: Reply, region: str, stop: threading.Event) -> None:
         self.account: str = identity["Account"]
         self.partition: str = identity["Arn"].split(":")[1]
         self.region = region
@@ -69,7 +71,7 @@ class Place:
         with _SIGNING_IN:
             if service not in self._clients:
                 region = "us-east-1" if service == "pricing" else self.region  # it answers there for every region
-                self._clients[service] = self._session.client(service, region, config=_config(attempts=8))
+                self._clients[service] = self._session.create_client(service, region, config=_config(attempts=8))
                 self._clients[service].meta.events.register("after-call", _name_permission)
             return self._clients[service]
 
@@ -98,18 +100,24 @@ class Place:
 
 def connect(login: Login, regions: tuple[str, ...], stop: threading.Event) -> list[Place]:
     """Sign in, and give a place for each region, or for boto3's usual one."""
-    core = botocore.session.Session(profile=login.profile)
+    core = _session(login.profile)
     if not (first := regions[0] if regions else core.get_config_variable("region") or os.environ.get("AWS_REGION")):
         raise InputError("No region is set. Set AWS_DEFAULT_REGION, or `regions` under [collect] in sparkcost.toml.")
     core.set_config_variable("region", first)
     if login.role_arn:
         role = _AssumedRole(core, login)
-        core = botocore.session.Session(profile=login.profile)
+        core = _session(login.profile)
         core.get_component("credential_provider").providers = [role]
-    core.get_component("response_parser_factory").set_parser_defaults(timestamp_parser=_timestamp)
-    session = boto3.Session(botocore_session=core, region_name=first)
-    identity = session.client("sts", config=_config(attempts=3)).get_caller_identity()
-    return [Place(session, identity, region, stop) for region in regions or (first,)]
+    identity = core.create_client("sts", first, config=_config(attempts=3)).get_caller_identity()
+    return [Place(core, identity, region, stop) for region in regions or (first,)]
+
+
+def _session(profile: str | None) -> botocore.session.Session:
+    session = botocore.session.Session(profile=profile)
+    session.register("creating-client-class.s3", inject_s3_transfer_methods)
+    session.register_component("data_loader", _MODELS)
+    session.get_component("response_parser_factory").set_parser_defaults(timestamp_parser=_timestamp)
+    return session
 
 
 class _AssumedRole(CredentialProvider):

@@ -27,9 +27,8 @@ def stored(home: Home, sql: str, parameters: database.Parameters = None) -> list
 
 
 def checkpoints(home: Home) -> dict[str, str]:
-    """An empty value stands for a key that was dropped."""
-    latest = "SELECT key, arg_max(value, (file_id, rowid)) AS value FROM store.checkpoints GROUP BY key"
-    return {row["key"]: row["value"] for row in stored(home, latest) if row["value"]}
+    """Landing keeps only each key's latest row, and drops a key whose value is empty."""
+    return {row["key"]: row["value"] for row in stored(home, "SELECT key, value FROM store.checkpoints")}
 
 
 class Landing:

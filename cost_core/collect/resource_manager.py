@@ -44,6 +44,8 @@ def fetch(urls: Sequence[str], resource: str, chosen: Yarn) -> bytes:
 def _fetch(base: str, resource: str, chosen: Yarn) -> bytes:
     url = base.rstrip("/") + _API + resource
     verify = str(Path(chosen.ca_file).expanduser()) if chosen.ca_file else True
+    if isinstance(verify, str) and not Path(verify).is_file():
+        raise InputError(f"`ca_file` under [collect.yarn] is no file: {verify}. Give your CA's certificate, as PEM.")
     get = partial(requests.get, headers={"Accept": "application/json"}, stream=True, allow_redirects=False)
     try:
         for _ in range(_REDIRECTS + 1):

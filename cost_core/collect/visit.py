@@ -107,7 +107,7 @@ class Visit:
 
     def remember(self, key: str, value: Any) -> list[Checkpoint]:
         """The checkpoint to put, if it has changed. None drops the key."""
-        text = "" if value is None else msgspec.json.encode(value).decode()
+        text = "" if value is None else msgspec.json.encode(value, enc_hook=int).decode()
         return [] if text == self.collection.checkpoints.get(key, "") else [Checkpoint(key=key, value=text)]
 
     def turn(self, every_hours: int) -> list[Checkpoint] | None:
@@ -166,7 +166,7 @@ def digest(*things: Any) -> str:
     plain = [
         msgspec.structs.replace(thing, observed_ms=0) if hasattr(thing, "observed_ms") else thing for thing in things
     ]
-    return hashlib.blake2b(msgspec.msgpack.encode(plain), digest_size=6).hexdigest()
+    return hashlib.blake2b(msgspec.msgpack.encode(plain, enc_hook=int), digest_size=6).hexdigest()
 
 
 def _met_at(subjects: list[str]) -> str:

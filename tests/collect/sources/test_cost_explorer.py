@@ -1,0 +1,68 @@
+import json
+
+import pytest
+
+from tests.collect.account import CLUSTER_TAG, at
+
+GLUE, EMR = "AWS Glue", "Amazon Elastic MapReduce"
+EC2, EBS = "Amazon Elastic Compute Cloud - Compute", "EC2 - Other"
+ETL = "USE1-ETL-DPU-Hour"
+ASKED = "ce.get_cost_and_usage"
+
+
+@pytest.mark.parametrize("active", [{"team", CLUSTER_TAG}, {"cost-center"}])
+def test_the_bill_replaces_estimates_whichever_tags_are_active(account, aws, collect, costs, sparkcost, active):
+    account.active_tags, account.page_size = active, 1
+    account.add_job("load", "Data")
+    account.add_run("load", at(2))
+    account.add_cluster("j-ONE", at(2), at(2, 5), tags={"cost-center": "Risk"})
+    of_cluster = {CLUSTER_TAG: "j-ONE", "cost-center": "Risk"}
+    account.add_cost(2, GLUE, ETL, "4.00", 10, {"team": "Data"})
+    account.add_cost(2, GLUE, ETL, "-1.00", RECORD_TYPE="Credit", REGION="NoRegion")
+    account.add_cost(2, GLUE, ETL, "70.00", 175, REGION="eu-west-1")
+    account.add_cost(2, GLUE, ETL, "80.00", 200, LINKED_ACCOUNT="999988887777")
+    account.add_cost(2, EMR, "BoxUsage:m5.xlarge", "0.40", 10, of_cluster)
+    account.add_cost(2, EC2, "BoxUsage:m5.xlarge", "1.50", 10, of_cluster)
+    account.add_cost(2, EBS, "EBS:VolumeUsage.gp3", "0.10", 1, of_cluster)
+    account.add_cost(2, EC2, "BoxUsage:t3.large", "500.00", 10, {"cost-center": "Web"})
+    account.add_cost(9, EC2, "BoxUsage:t3.large", "600.00", 10, {"cost-center": "Risk"})
+
+    said = collect("glue,emr,cost-explorer")
+
+    assert costs("team,basis") == {"Data billed": 4.0, "Risk billed": 2.0}
+    assert f"requests: {aws.calls[ASKED]}, which cost ${aws.calls[ASKED] / 100:.2f}" in said
+    rows = json.loads(sparkcost("reconcile", "--format", "json").stdout)
+    assert sum(float(row["excluded_usd"]) for row in rows) == -1
+
+
+def test_estimated_days_are_fetched_again_and_only_changes_stored(account, aws, collect, costs, stored):
+    account.estimated_from = at(20).date()
+    final, estimated, _ = (account.add_cost(day, GLUE, ETL, "1.00") for day in (200, 20, 19))
+    collect("cost-explorer")
+
+    final["usd"], estimated["usd"] = "9.00", "3.00"
+    collect("cost-explorer")
+    assert (costs("service"), aws.calls[ASKED]) == ({"glue": 5.0}, 4)
+    assert stored("SELECT count(*) FROM store.bill_lines WHERE first_day > current_date - 20") == [(1,)]
+
+    account.estimated_from, estimated["usd"] = at(0).date(), "2.00"
+    collect("cost-explorer")
+    assert costs("service") == {"glue": 4.0}
+
+    assert "asked lately" in collect("cost-explorer")
+    assert not aws.calls[ASKED]
+    collect("cost-explorer", "--again")
+    assert costs("service") == {"glue": 12.0}
+
+
+def test_the_cap_stops_between_whole_periods_and_the_next_collection_goes_on(account, aws, collect, costs, configure):
+    configure("[collect.cost_explorer]\nmax_requests = 9")
+    account.add_cost(2, GLUE, ETL, "1.00")
+    account.add_cost(100, GLUE, ETL, "20.00")
+    account.add_cost(340, GLUE, ETL, "300.00")
+
+    assert "cap of 9 requests" in collect("cost-explorer", exit_code=1)
+    assert (costs("service"), aws.calls[ASKED]) == ({"glue": 21.0}, 9)
+
+    collect("cost-explorer")
+    assert costs("service") == {"glue": 321.0}
