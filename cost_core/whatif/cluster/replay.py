@@ -109,7 +109,7 @@ def report(history: History, setup: Setup, assumed: Assumptions, tried: Sequence
     today, trial = _today(history), tried[0]
     costs = [int(each.pool_micros.sum()) for each in tried]
     billed = history.pools["billed"]
-    unwatched = float(ratio(history.workers @ history.unwatched, history.workers.sum()))
+    unwatched = float(ratio(history.workers.sum(where=history.unwatched), history.workers.sum()))
     return ClusterReplay(
         cluster=history.about["cluster"],
         name=history.about["name"],
@@ -213,7 +213,7 @@ def _mean_nodes(history: History, course: Course) -> float:
 
 
 def _utilisation(history: History, course: Course) -> float | None:
-    offered = course.capacity_mb @ ~history.unwatched
+    offered = course.capacity_mb.sum(where=~history.unwatched)
     return round(min(1.0, float(course.demand_mb.sum() / offered)), 4) if offered else None
 
 
