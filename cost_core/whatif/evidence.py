@@ -61,9 +61,12 @@ class MetricsCurve:
     executor_vcpu: float
     measured_vcpu: float
     name: str = METRICS
+    _seen: dict[float, Estimate] = field(default_factory=dict)
 
     def predict(self, vcpu: float) -> Estimate:
-        return self.demand.predict(vcpu / self.executor_vcpu)
+        if vcpu not in self._seen:
+            self._seen[vcpu] = self.demand.predict(vcpu / self.executor_vcpu)
+        return self._seen[vcpu]
 
     def held_share(self, vcpu: float, executor_vcpu: float) -> float:
         held = self.demand.executor_seconds(vcpu / self.executor_vcpu) * self.executor_vcpu

@@ -25,7 +25,7 @@ placed AS (
     WHERE $names::VARCHAR[] IS NULL OR lower(name) IN (SELECT lower(unnest($names::VARCHAR[])))
 ),
 linked AS (
-    SELECT placed.*, run.* EXCLUDE (job_no, run_no, run_id, cluster, started_ms), run.run_no AS own_run_no
+    SELECT placed.*, run.* EXCLUDE (job_no, run_no, run_id, name, cluster, started_ms), run.run_no AS own_run_no
     FROM placed LEFT JOIN sized_runs AS run ON run.job_no = placed.job_no AND if(
         placed.run_no IS NULL, placed.started_ms BETWEEN run.started_ms AND run.until_ms, run.run_no = placed.run_no
     )

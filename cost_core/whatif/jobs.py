@@ -56,8 +56,13 @@ class Job:
         return next(filter(None, (make() for make in self.curves)), None)
 
     @cached_property
-    def successes(self) -> int:
-        return sum(cohort.successes for cohort in self.cohorts)
+    def successes(self) -> dict[tuple[str, str, int], int]:
+        """By `Setup.size`, for the sizes that have any."""
+        counts: dict[tuple[str, str, int], int] = {}
+        for cohort in self.cohorts:
+            if cohort.successes:
+                counts[cohort.setup.size] = counts.get(cohort.setup.size, 0) + cohort.successes
+        return counts
 
     @property
     def evidence(self) -> str:
@@ -73,8 +78,8 @@ class Job:
 
     @property
     def evidence_detail(self) -> str:
-        sizes = len({(cohort.setup.worker_type, cohort.setup.workers) for cohort in self.cohorts if cohort.successes})
-        history = f"{self.successes:,} successful run{'s' * (self.successes != 1)} at {sizes} size{'s' * (sizes != 1)}"
+        runs, sizes = sum(self.successes.values()), len(self.successes)
+        history = f"{runs:,} successful run{'s' * (runs != 1)} at {sizes} size{'s' * (sizes != 1)}"
         return {
             evidence.EVENT_LOG: "A replayed event log" + f", and {history}" * bool(sizes),
             evidence.METRICS: f"Glue's metrics of one run, and {history}",

@@ -28,8 +28,8 @@ GROUP BY job_no;
 CREATE TEMP VIEW sized_runs AS
 SELECT * FROM (
     SELECT
-        job_no, run_no, run_id, cluster, kind, started_ms, until_ms, first_day, last_day, glue_version, dpu_seconds,
-        input_bytes, coalesce(flex, false) AS flex,
+        job_no, run_no, run_id, name, cluster, kind, started_ms, until_ms, first_day, last_day, glue_version,
+        dpu_seconds, input_bytes, coalesce(flex, false) AS flex,
         coalesce(worker_type, if(kind = 'spark' AND max_capacity NOT NULL, 'Standard', NULL)) AS worker_type,
         if(worker_type IS NULL, round(max_capacity)::BIGINT, workers) AS workers,
         coalesce(execution_seconds, (ended_ms - started_ms) / 1000) AS seconds,

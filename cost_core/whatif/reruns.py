@@ -17,15 +17,21 @@ from cost_core.whatif.setups import Change, Setup
 
 FACTORS = ("runtime_factor", "usage_factor", "cost_factor", "low_cost_factor", "high_cost_factor")
 _FIGURES = ("seconds", "hours", *FACTORS)
-_RUNS = """
-SELECT run_no, position, seconds, dpu_seconds
-FROM sized_runs AS run
-JOIN (SELECT DISTINCT job_no, job, service, job_account, job_region FROM job_places) AS place USING (job_no)
-JOIN asked ON asked.job = place.job AND asked.service = place.service
+# Jobs are numbered in a step of their own, or the planner may pair every run with every job of the same size.
+_NUMBER = """
+CREATE TEMP TABLE numbered AS
+SELECT DISTINCT job_no, worker_type, glue_version, workers, flex, position FROM asked
+JOIN job_places AS place ON asked.job = place.job AND asked.service = place.service
     AND asked.account IS NOT DISTINCT FROM job_account AND asked.region IS NOT DISTINCT FROM job_region
-    AND asked.worker_type = upper(run.worker_type) AND asked.workers = run.workers AND asked.flex = run.flex
-    AND asked.glue_version IS NOT DISTINCT FROM run.glue_version
-WHERE run.last_day >= $first_day AND run.first_day <= $last_day
+"""
+_RUNS = """
+WITH run AS MATERIALIZED (
+    SELECT run_no, job_no, upper(worker_type) AS worker_type, glue_version, workers, flex, seconds, dpu_seconds
+    FROM sized_runs WHERE last_day >= $first_day AND first_day <= $last_day
+)
+SELECT run_no, position, seconds, dpu_seconds FROM run
+JOIN numbered USING (job_no, worker_type, workers, flex)
+WHERE numbered.glue_version IS NOT DISTINCT FROM run.glue_version
 """
 _KEYS = pa.schema(
     dict.fromkeys(("job", "service", "account", "region", "worker_type", "glue_version"), pa.string())
@@ -112,5 +118,6 @@ def _runs(reader: Reader, moves: list[_Move], first_day: date | None, last_day: 
         keys[*place, setup.worker_type.upper(), setup.glue_version, setup.workers, setup.flex] = position
     cursor = job_cursor(reader, sorted({move.job.name for move in moves}))
     cursor.register("asked", pa.table([*zip(*keys, strict=True), list(keys.values())], schema=_KEYS))
+    cursor.execute(_NUMBER)
     period = {"first_day": first_day or date.min, "last_day": last_day or date.max}
     return cursor.sql(_RUNS, params=period).to_arrow_table()

@@ -183,10 +183,11 @@ def why_no_auto_scaling(setup: Setup) -> str | None:
     return None
 
 
-def cautions(before: Setup, after: Setup) -> list[str]:
+@lru_cache(65536)
+def cautions(before: Setup, after: Setup) -> tuple[str, ...]:
     """What could go wrong with a move that AWS allows."""
     if after.kind == "python-shell":
-        return ["Python shell has no Spark: the job must be rewritten, and its data must fit in 16 GB."]
+        return ("Python shell has no Spark: the job must be rewritten, and its data must fit in 16 GB.",)
     found = []
     if before.memory_gb and after.memory_gb and after.memory_gb < before.memory_gb:
         found.append(f"Memory falls from {before.memory_gb:,.0f} to {after.memory_gb:,.0f} GB: it may spill or fail.")
@@ -194,7 +195,7 @@ def cautions(before: Setup, after: Setup) -> list[str]:
         found.append("A Flex run may start late and lose workers.")
     if after.on_glue_spark and after.worker_type != before.worker_type:
         found += worker_limits(after)
-    return found
+    return tuple(found)
 
 
 def worker_limits(setup: Setup) -> list[str]:

@@ -33,7 +33,7 @@ class Outcome(msgspec.Struct, frozen=True):
     @property
     def observed_runs(self) -> int:
         """Successful runs at this size."""
-        return sum(cohort.successes for cohort in self.job.cohorts if cohort.setup.size == self.setup.size)
+        return self.job.successes.get(self.setup.size, 0)
 
     @property
     def warnings(self) -> list[str]:

@@ -62,6 +62,13 @@ def test_links_to_a_job(open_page, full_home, choices, sentence):
     assert sentence in words(open_page("what_if", full_home, **{"job": "customer-360-build"} | choices))
 
 
+def test_a_change_goes_on_to_a_scenario(open_page, full_home):
+    app = open_page("what_if", full_home, job="customer-360-build", flex="on", workers="30")
+    next(button for button in app.button if button.label == "Add to a scenario").click().run()
+    (change,) = app.session_state["scenario_draft"].changes
+    assert (change.jobs, change.workers, change.flex, change.worker_type) == (("customer-360-build",), 30, True, None)
+
+
 def test_the_calculator_shows_the_minimum(open_page, empty_home):
     app = open_page("what_if", empty_home, tab="Calculator", c_type="Standard", c_version="1.0", c_runs="5000")
     glue = [(row["executors"], row["billed_seconds"], round(row["total_micros"])) for row in rows(app)[:3]]

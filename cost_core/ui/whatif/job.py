@@ -7,13 +7,14 @@ from cost_core import money
 from cost_core.ledger.reader import Reader
 from cost_core.pricing import catalog
 from cost_core.report_table import Table
-from cost_core.ui import navigation, tables, text, tiles, url
+from cost_core.ui import navigation, scenarios, tables, text, tiles, url
 from cost_core.ui.whatif import inputs, plots, results
 from cost_core.whatif import evidence, setups, sweeps
 from cost_core.whatif.costing import to_micros
 from cost_core.whatif.jobs import Job
 from cost_core.whatif.recommendation import RESIZE, Recommendation, recommend
-from cost_core.whatif.setups import NO_CHANGE, Change
+from cost_core.whatif.scenarios.changes import GlueChange
+from cost_core.whatif.setups import NO_CHANGE, Change, Setup
 from cost_core.whatif.simulation import Outcome, nearby_sizes, simulate
 
 _SHELL = "Python shell"
@@ -62,6 +63,17 @@ def job_tab(reader: Reader) -> None:
         results.every_size(curve, monthly_runs, "job-sizes")
     results.prices_caption(reader, scenario)
     if job.cohorts:
+        _onward(job, scenario.setup)
+
+
+def _onward(job: Job, setup: Setup) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        about = "Apply it to a real period, with other changes, and see each team's charge before and after."
+        if job.setup.on_glue_spark and st.button("Add to a scenario", help=about, disabled=setup == job.setup):
+            names = ("workers", "worker_type", "flex", "auto_scaling", "glue_version")
+            moved = {name: getattr(setup, name) for name in names if getattr(setup, name) != getattr(job.setup, name)}
+            scenarios.add(GlueChange(jobs=(job.name,), **moved if setup.on_glue_spark else {"python_shell": True}))
+            navigation.go("scenarios")
         navigation.link("jobs", "See this job's runs", job=job.name)
 
 

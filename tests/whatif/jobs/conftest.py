@@ -19,8 +19,8 @@ def emr_run(name, worker_type="m5.xlarge", **fields):
     return glue_run(name, service="emr", kind="cluster", worker_type=worker_type, glue_version=None, **fields)
 
 
-def series(run_id, name, value):
-    return [Metric(run_id=run_id, name=name, at_ms=at(1) + 30_000 * n, value=value) for n in range(120)]
+def series(run_id, name, value, **fields):
+    return [Metric(run_id=run_id, name=name, at_ms=at(1) + 30_000 * n, value=value, **fields) for n in range(120)]
 
 
 def log(folder, name, run_id=None, start=1, **changes):
@@ -39,6 +39,9 @@ def records(folder):
     yield glue_run("broken", status="failed")
     yield glue_run("idle", run_id="idle"), series("idle", "needed_executors", 2)
     yield glue_run("busy", run_id="busy"), series("busy", "needed_executors", 40)
+    yield glue_run("all"), series(None, "worker_utilization", 0.2, job_name="all")
+    yield glue_run("both"), glue_run("both", start=1.5), series(None, "worker_utilization", 0.2, job_name="both")
+    yield glue_run("sampled", run_id="sampled"), series("sampled", "needed_executors", 40)[:10]
     yield glue_run("scaled", dpu_seconds=12_000.0)
     yield glue_run("scaled-twice", start=0, workers=40, hours=0.5, dpu_seconds=50_000.0)
     yield glue_run("scaled-twice", workers=20, run_id="st", dpu_seconds=36_000.0), series("st", "needed_executors", 9)

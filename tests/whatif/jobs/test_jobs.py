@@ -10,7 +10,7 @@ from cost_core.whatif.sweeps import observed_runs
 def test_each_job_has_its_best_evidence(reader):
     found = {job.name: job.evidence for job in load_jobs(reader)}
     assert {name for name in found if found[name] == "event log"} == {"logged", "named", "lone"}
-    assert {name for name in found if found[name] == "metrics"} == {"idle", "busy", "scaled-twice"}
+    assert {name for name in found if found[name] == "metrics"} == {"idle", "busy", "all", "sampled", "scaled-twice"}
     assert found["broken"] == "none"
     assert found["crashed"] == found["cut"] == "history", "a failed run's log, or a cut one, is no evidence"
     assert not found.keys() & {"stream", "shared"}
@@ -21,7 +21,7 @@ def test_the_setup_is_that_of_the_latest_run(job):
     assert job("old").setup == Setup("spark", "Standard", 10, "1.0")
     assert job("scaled").setup.auto_scaling
     assert job("lone").setup.workers == 5
-    assert (job("sized").monthly_runs, job("sized").successes) == (5, 4)
+    assert (job("sized").monthly_runs, sum(job("sized").successes.values())) == (5, 4)
 
 
 def test_accounts_part_jobs_and_a_blank_does_not(reader):

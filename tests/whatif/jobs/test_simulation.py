@@ -49,6 +49,7 @@ def test_more_workers_can_cost_less(outcome):
 def test_metrics_tell_an_idle_job_from_a_busy_one(outcome):
     assert outcome("idle", workers=4).seconds == approx(3600)
     assert outcome("busy", workers=4).seconds == approx(3 * 3600)
+    assert outcome("sampled", workers=4).seconds == approx(3 * 3480 + 120), "missing points are not idle time"
 
 
 def test_input_size_is_allowed_for(outcome):
