@@ -58,7 +58,7 @@ def _realised(reader: Reader, accepted: tuple[Decision, ...]) -> Table:
 
 
 def _setup(fields: database.Row) -> Setup:
-    return Setup(**fields | {"worker_type": machine(fields["worker_type"]).name})
+    return msgspec.structs.replace(Setup(**fields), worker_type=machine(fields["worker_type"]).name)
 
 
 def _row(change: database.Row, decision: Decision | None, factor: float | None) -> database.Row:
@@ -109,7 +109,8 @@ def _simulated_factors(reader: Reader, changes: list[database.Row]) -> list[floa
         earlier = [cohort for cohort in job.cohorts if _as_run(cohort.setup) != new] if job else []
         if job and earlier and change["old_setup"] != new:
             wish = Change(new.workers, new.worker_type, new.flex, glue_version=_stated_version(new))
-            asks[place] = replace(job, setup=earlier[-1].setup, cohorts=earlier, curves=()), wish
+            curves = job.curves if job.curve and job.curve.measured_vcpu != new.vcpu else ()
+            asks[place] = replace(job, setup=earlier[-1].setup, cohorts=earlier, curves=curves), wish
     outcomes = iter(simulate(reader.book, [(job, each) for job, wish in asks.values() for each in (NO_CHANGE, wish)]))
     costs = {place: (next(outcomes).usd, next(outcomes).usd) for place in asks}
     pairs = (costs.get(place, (None, None)) for place in range(len(changes)))

@@ -28,8 +28,9 @@ _LABELS = {
     "worth_micros": "If it counted",
     "running_micros": "Running total",
 }
+_BARS = 12
 _USUAL = ("label", "job", "team", "monthly_saving_micros", "risk", "certainty", "status")
-_JOB_WIDTH = {"job": st.column_config.Column(_LABELS["job"], width=270)}
+_JOB_WIDTH = {"job": st.column_config.Column(_LABELS["job"], width=310)}
 
 
 def findings(here: Visit) -> None:
@@ -38,7 +39,7 @@ def findings(here: Visit) -> None:
     accepted = [finding for finding in advice.savings if finding.status == ACCEPTED]
     tiles.show(
         tiles.cost(
-            "Could be saved",
+            "Could be saved a month",
             saved,
             note=f"{text.percent(saved, advice.spend_micros)} of {money.compact(advice.spend_micros)}",
         ),
@@ -47,14 +48,14 @@ def findings(here: Visit) -> None:
         tiles.cost("Accepted", total(accepted), note=text.count(len(accepted), "finding")),
     )
     if advice.savings:
-        left, right = st.columns(2)
-        with left, st.card("By kind", height="stretch"):
-            charts.ranked(_summed(advice.savings, "label"), "label", None, "Monthly saving by kind of finding")
-        with right, st.card("By owner", height="stretch"):
-            palette = colours.teams(here.reader)
-            charts.ranked(_summed(advice.savings, "team"), "team", palette, "Monthly saving by owner")
         with st.card("Lowers the bill"):
             _table(advice, advice.savings, "findings", _USUAL)
+        left, right = st.columns(2)
+        with left, st.card("By kind", height="stretch"):
+            charts.ranked(_summed(advice.savings, "label"), "label", None, "Monthly saving by kind", _BARS)
+        with right, st.card("By owner", height="stretch"):
+            palette = colours.teams(here.reader)
+            charts.ranked(_summed(advice.savings, "team"), "team", palette, "Monthly saving by owner", _BARS)
     else:
         text.info("Nothing in these 30 days is sure to lower the bill.")
     _other_findings(advice)

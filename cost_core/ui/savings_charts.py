@@ -1,5 +1,7 @@
 """The plan's progress to its target, and what changes did against what was predicted."""
 
+from typing import Any
+
 import altair as alt
 
 from cost_core import money
@@ -32,7 +34,7 @@ def towards_target(plan: Plan) -> None:
     charts.draw(_staircase, rows, 22 * len(rows) + 110, about="The plan's savings, added up towards the target")
 
 
-def _staircase(height: int) -> alt.LayerChart:
+def _staircase(height: int) -> alt.TopLevelMixin:
     names = alt.Y(
         "name:N", sort=None, title=None, axis=alt.Axis(labelExpr="split(datum.value, '|')[0]", labelLimit=200)
     )
@@ -44,11 +46,14 @@ def _staircase(height: int) -> alt.LayerChart:
     room = alt.Scale(nice=False, range=[0, alt.ExprRef("width - 60")])
     steps = alt.Chart().encode(names, alt.X("top:Q", title=None, axis=charts.dollar_axis(), scale=room), tooltip=tips)
     target = alt.Chart().transform_aggregate(target="max(target)").encode(alt.X("target:Q"))
+    amounts, late = steps.encode(alt.Text("amount:N")), alt.datum.base > alt.datum.target / 2
+    small: dict[str, Any] = {"color": colours.GREY, "fontSize": 12}
     return alt.layer(
         steps.mark_bar(cornerRadius=2, height=15).encode(alt.X2("base"), charts.colour("risk", _RISK_COLOURS)),
-        steps.mark_text(align="left", dx=5, color=colours.GREY, fontSize=12).encode(alt.Text("amount:N")),
+        amounts.transform_filter(~late).mark_text(align="left", dx=5, **small),
+        amounts.transform_filter(late).mark_text(align="right", dx=-5, **small).encode(alt.X("base:Q")),
         target.mark_rule(strokeDash=[5, 4], color=colours.GREY, strokeWidth=1.5),
-        target.mark_text(text="Target", align="right", dx=-6, y=8, color=colours.GREY, fontSize=12),
+        target.mark_text(text="Target", align="right", dx=-6, y=8, **small),
         height=height,
     )
 
@@ -66,7 +71,7 @@ def before_and_after(table: Table) -> None:
     text.caption("A bar is what happened, and a diamond is what was predicted.")
 
 
-def _against_prediction(height: int) -> alt.LayerChart:
+def _against_prediction(height: int) -> alt.TopLevelMixin:
     labels = alt.Axis(labelExpr="slice(datum.value, indexof(datum.value, '|') + 1)", labelLimit=300)
     tips = [alt.Tooltip(f"{name}:Q", title=name.capitalize(), format="+.0%") for name in ("real", "predicted")]
     base = alt.Chart().encode(alt.Y("name:N", sort=None, title=None, axis=labels), tooltip=["job:N", *tips])

@@ -7,13 +7,9 @@ from typing import Any
 from cost_core.insights.findings.month import Subject
 
 # `get-job` returns these, and `update-job` refuses them.
-READ_ONLY_FIELDS = ("Name", "CreatedOn", "LastModifiedOn", "ProfileName")
+READ_ONLY_FIELDS = ("Name", "CreatedOn", "LastModifiedOn", "ProfileName", "AutoUpgradeMetadata")
 _WRITABLE = f"del({', '.join(f'.{name}' for name in (*READ_ONLY_FIELDS, 'AllocatedCapacity'))})"
 _ONE_SIZE = "if .WorkerType then del(.MaxCapacity) else . end"  # it refuses both together
-_PYTHON_SHELL = (
-    '{Name: (.Name + "-shell"), Role, MaxCapacity: 1,'
-    ' Command: {Name: "pythonshell", PythonVersion: "3.9", ScriptLocation: .Command.ScriptLocation}}'
-)
 
 
 def aws(subject: Subject, words: str, **options: object) -> str:
@@ -33,8 +29,10 @@ def update_job(subject: Subject, arguments: dict[str, str] | None = None, **fiel
     return _from_definition(subject, " |\n    ".join([*edits, _WRITABLE, _ONE_SIZE]), update)
 
 
-def copy_as_python_shell(subject: Subject) -> str:
-    return _from_definition(subject, _PYTHON_SHELL, aws(subject, "glue create-job", cli_input_json="file://job.json"))
+def copy_as_python_shell(subject: Subject, dpu: float) -> str:
+    command = '{Name: "pythonshell", PythonVersion: "3.9", ScriptLocation: .Command.ScriptLocation}'
+    program = f'{{Name: (.Name + "-shell"), Role, MaxCapacity: {dpu:g},\n    Command: {command}}}'
+    return _from_definition(subject, program, aws(subject, "glue create-job", cli_input_json="file://job.json"))
 
 
 def _from_definition(subject: Subject, program: str, then: str) -> str:

@@ -10,7 +10,7 @@ import msgspec
 from cost_core import times
 from cost_core.errors import InputError
 from cost_core.insights import decisions
-from cost_core.insights.findings import always_on, clusters, inside, rates, sizing, wasted_runs
+from cost_core.insights.findings import always_on, clusters, inside, python_shell, rates, sizing, wasted_runs
 from cost_core.insights.findings.claims import KINDS, Claim
 from cost_core.insights.findings.month import LEAST_MICROS, Month, Subject, load_month
 from cost_core.insights.findings.simulated import known_jobs
@@ -152,7 +152,7 @@ def _claims(reader: Reader) -> tuple[Month, list[Claim]]:
         ),
         *(wasted_runs.timeouts, wasted_runs.failures, wasted_runs.bookmarks, clusters.find),
     )
-    of_jobs = (inside.from_logs, inside.unseen, sizing.capacity, sizing.python_shells, rates.versions, rates.flex)
+    of_jobs = (inside.from_logs, inside.unseen, sizing.capacity, python_shell.find, rates.versions, rates.flex)
     claims = [claim for rule in of_month for claim in rule(month)]
     claims += [claim for job_rule in of_jobs for claim in job_rule(month, jobs)]
     return month, sorted(claims, key=lambda claim: (not claim.lowers_bill, _ORDER[claim.kind]))

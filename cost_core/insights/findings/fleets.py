@@ -65,7 +65,7 @@ def load_fleets(month: Month) -> list[Fleet]:
     idle = {subject.cluster: subject for subject in month.of_kind("idle")}
     named = jobs_of([row["name"] or row["cluster"] for row in listed]).to_pydict()
     jobs = dict(zip(named["name"], named["job"], strict=True))
-    grouped = defaultdict(list)
+    grouped: dict[tuple, list[database.Row]] = defaultdict(list)
     for row in listed:
         if (cluster := row["cluster"]) in nodes or cluster in idle:
             facts = row | (nodes.get(cluster) or {"account": idle[cluster].account, "last_day": idle[cluster].last_day})

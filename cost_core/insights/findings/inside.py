@@ -6,16 +6,17 @@ from collections.abc import Iterator, Sequence
 from cost_core import money
 from cost_core.insights.findings import actions
 from cost_core.insights.findings.claims import Claim
-from cost_core.insights.findings.month import COSTLY_MICROS, Month, Subject
+from cost_core.insights.findings.month import Month, Subject
 from cost_core.insights.findings.simulated import Known
 from cost_core.insights.findings.wording import duration, size
 from cost_core.records.spark_log import SparkLog
 from cost_core.whatif.evidence import LogCurve
 from cost_core.whatif.runtime.profile import Profile, profile
 
+_COSTLY_MICROS = 200 * money.MICROS
 _WORTH_FIXING = 0.2
 _RECOVERED = 0.5  # assumed: a fix in the code wins back half of what is lost
-_SLOW_READ_BYTES_PER_SECOND = 2_000_000  # assumed, for one task slot on large files
+_SLOW_READ_BYTES_PER_SECOND = 5_000_000  # assumed, for one task slot on large files
 _SKEW_SETTINGS = ("spark.sql.adaptive.enabled=true", "spark.sql.adaptive.skewJoin.enabled=true")
 _MERGE = (
     "# In the job that writes these files:\n"
@@ -73,7 +74,7 @@ def _small_files(log: SparkLog, inside: Profile) -> Iterator[_Loss]:
 
 
 def unseen(month: Month, jobs: Sequence[Known]) -> Iterator[Claim]:
-    costly = [s for s in month.of_kind("spark", "streaming") if s.cost_micros >= COSTLY_MICROS and s.name]
+    costly = [s for s in month.of_kind("spark", "streaming") if s.cost_micros >= _COSTLY_MICROS and s.name]
     if not costly:
         return
     seen = month.by_run(month.reader.arrow(_SEEN), "seen") > 0

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
 
 from cost_core import money
 from cost_core.insights import decisions
 from cost_core.insights.findings.advice import Advice, Finding
-from cost_core.ledger.run_lists import list_runs
-from cost_core.ledger.selection import Selection
+from cost_core.insights.findings.month import Month
 from cost_core.report_table import Table
 
 LOWERS_BILL, MOVES_COST = "lowers the bill", "moves cost"
@@ -19,6 +17,11 @@ COLUMNS = (
 )
 _RUNS_IN_A_ROW = 3
 _RUNS_SHOWN = 20
+_RUNS = """
+SELECT run_no, run_id AS run, job, make_timestamp_ms(started_ms) AS started_at, status,
+    coalesce(execution_seconds, (until_ms - started_ms) / 1000) AS runtime_seconds, cost_micros
+FROM runs JOIN asked USING (run_no) ORDER BY cost_micros DESC, run_no
+"""
 
 
 def table(advice: Advice, findings: Sequence[Finding]) -> Table:
@@ -32,7 +35,7 @@ def table(advice: Advice, findings: Sequence[Finding]) -> Table:
             "runs": " ".join(ids) or None,
             "decided_by": made[finding.id].who if finding.id in made else None,
         }
-        for finding, ids in zip(findings, _run_ids(advice, findings, _RUNS_IN_A_ROW), strict=True)
+        for finding, ids in zip(findings, _run_ids(advice.month, findings), strict=True)
     ]
     return Table(COLUMNS, [{name: each[name] for name in COLUMNS} for each in rows])
 
@@ -77,20 +80,21 @@ def evidence(finding: Finding) -> str:
 
 def runs_of(advice: Advice, finding: Finding) -> Table:
     """The dearest runs that the saving is taken from, with their cost in the month."""
-    if not (ids := _run_ids(advice, [finding], _RUNS_SHOWN)[0]):
-        return Table((), [])
-    selection = Selection(advice.first_day, advice.last_day).where("run", ids)
-    if clusters := finding.claim.clusters:
-        return list_runs(advice.month.reader, selection.where("cluster", clusters))
-    return list_runs(advice.month.reader, selection.where("job", finding.subject.job))
+    month = advice.month
+    rows = _dearest(month, finding, _RUNS_SHOWN)
+    asked = month.run_table(rows).append_column("cost_micros", [month.micros[rows]])
+    found = month.reader.arrow(_RUNS, asked=asked)
+    return Table(tuple(found.column_names), found.to_pylist())
 
 
-def _run_ids(advice: Advice, findings: Sequence[Finding], most: int) -> list[list[str]]:
-    month, numbers = advice.month, []
-    for finding in findings:
-        rows = finding.claim.rows[month.run_no[finding.claim.rows] > 0]
-        numbers.append(month.run_no[rows[np.argsort(-month.micros[rows], kind="stable")[:most]]].tolist())
-    asked = pa.table({"run_no": pa.array([number for own in numbers for number in own], pa.int64())})
+def _dearest(month: Month, finding: Finding, most: int) -> np.ndarray:
+    rows = finding.claim.rows[month.run_no[finding.claim.rows] > 0]
+    return rows[np.argsort(-month.micros[rows], kind="stable")[:most]]
+
+
+def _run_ids(month: Month, findings: Sequence[Finding]) -> list[list[str]]:
+    chosen = [_dearest(month, finding, _RUNS_IN_A_ROW) for finding in findings]
+    asked = month.run_table(np.concatenate([np.empty(0, int), *chosen]))
     found = month.reader.arrow("SELECT run_no, run_id FROM runs SEMI JOIN asked USING (run_no)", asked=asked)
     ids = dict(zip(*found.to_pydict().values(), strict=True))
-    return [[ids[number] for number in own] for own in numbers]
+    return [[ids[number] for number in month.run_no[rows].tolist()] for rows in chosen]

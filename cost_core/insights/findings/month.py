@@ -17,7 +17,6 @@ from cost_core.ledger.reader import Reader
 DAYS = 30
 DAY_SECONDS = 86_400
 LEAST_MICROS = money.MICROS  # a smaller saving is not worth a row
-COSTLY_MICROS = 200 * money.MICROS
 _QUIET_DAYS = 7
 _MISSED_RUNS = 3
 

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from cost_core import money
 from cost_core.insights.findings import actions
 from cost_core.insights.findings.claims import HIGH, LOW, Claim
-from cost_core.insights.findings.month import COSTLY_MICROS, Month, Subject
+from cost_core.insights.findings.month import Month, Subject
 from cost_core.insights.findings.simulated import LEAST_SUCCESSES, Known, Tried, try_changes
 from cost_core.insights.findings.wording import count, duration
 from cost_core.whatif import setups
@@ -15,6 +16,7 @@ from cost_core.whatif.setups import DEFAULT_GLUE_VERSION, Change
 _CHEAPER_VERSION = "6.0"
 _OLD_MINIMUM_SECONDS = 600
 _WORTH_MOVING = 0.1
+_WORTH_ASKING_MICROS = 500 * money.MICROS  # a month, before an owner is asked whether a cheaper rate suits
 _SLACK = 4  # the time between starts, over the longest run
 _RARELY_SECONDS = 6 * 3600
 _NOT_PRODUCTION = ("dev", "development", "test", "qa", "uat", "staging", "sandbox", "nonprod", "non-prod")
@@ -32,7 +34,7 @@ def versions(month: Month, jobs: Sequence[Known]) -> Iterator[Claim]:
         (known, Change(glue_version=DEFAULT_GLUE_VERSION if _pays_old_minimum(*known) else _CHEAPER_VERSION))
         for known in glue
         if 0 <= (major := _major(known.job)) < 3
-        or (proven and 3 <= major < 6 and known.subject.cost_micros >= COSTLY_MICROS)
+        or (proven and 3 <= major < 6 and known.subject.cost_micros >= _WORTH_ASKING_MICROS)
     ]
     return (_version(tried, proven) for tried in try_changes(month, asked) if tried.share >= _WORTH_MOVING)
 
@@ -99,7 +101,7 @@ def _has_slack(subject: Subject, job: Job) -> bool:
 
 
 def _is_dear_and_rare(subject: Subject) -> bool:
-    return subject.cost_micros >= COSTLY_MICROS and (subject.gap_seconds or 0) >= _RARELY_SECONDS
+    return subject.cost_micros >= _WORTH_ASKING_MICROS and (subject.gap_seconds or 0) >= _RARELY_SECONDS
 
 
 def _why_it_can_wait(subject: Subject) -> str | None:

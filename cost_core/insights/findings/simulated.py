@@ -30,8 +30,8 @@ class Tried(NamedTuple):
 def known_jobs(month: Month) -> list[Known]:
     """Jobs with a size, and other Spark applications that have an event log."""
     named = defaultdict(list)
-    for job in load_jobs(month.reader):
-        named[job.name.lower()].append(job)
+    for each in load_jobs(month.reader):
+        named[each.name.lower()].append(each)
     return [
         Known(subject, job)
         for subject in month.of_kind("spark", "cluster", "yarn", "serverless", "eks")

@@ -1,4 +1,4 @@
-"""Jobs that hold the wrong capacity: too much, too little, all the time, for a minimum, or with Spark at all."""
+"""Jobs that hold the wrong capacity: too much, too little, all the time, or for a minimum."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,7 +8,7 @@ from cost_core.insights.findings import actions
 from cost_core.insights.findings.claims import LOW, MEDIUM, Claim
 from cost_core.insights.findings.month import Month, Subject
 from cost_core.insights.findings.simulated import LEAST_SUCCESSES, Known, Tried, try_changes
-from cost_core.insights.findings.wording import duration, size
+from cost_core.insights.findings.wording import duration
 from cost_core.whatif import setups
 from cost_core.whatif.evidence import MetricsCurve
 from cost_core.whatif.jobs import Job
@@ -23,9 +23,6 @@ _WORTH_GROWING = 0.08
 _WORTH_SCALING = 0.25
 _SCALING_FOLLOWS = 0.7  # assumed: auto scaling lets workers go late, so it frees only this much of their idle time
 _USES_ITS_SIZE = 0.75
-_TINY_BYTES = 100_000_000
-_TINY_SECONDS = 600
-_ONE_EXECUTOR_SECONDS = 120
 
 
 def capacity(month: Month, jobs: Sequence[Known]) -> Iterator[Claim]:
@@ -123,24 +120,3 @@ def _merged_runs(month: Month, subject: Subject) -> Iterator[Claim]:
         change = f"Run it half as often: every {duration(2 * subject.gap_seconds)}. This finds its triggers."
         command = actions.aws(subject, "glue get-triggers", dependent_job_name=subject.name)
         yield Claim("billing-minimum", subject, rows, share, evidence, change, command, MEDIUM)
-
-
-def python_shells(month: Month, jobs: Sequence[Known]) -> Iterator[Claim]:
-    tiny = [(known, Change(python_shell=True)) for known in jobs if _is_tiny(*known)]
-    for subject, job, _, rows, share in try_changes(month, tiny):
-        read = subject.most_input_bytes
-        evidence = (
-            (f"No run read more than {size(read)}" if read else "One executor does all of its work")
-            + f", and the longest took {duration(subject.longest_seconds)} on {job.setup.label}."
-            " One DPU without Spark is priced at twice the runtime."
-        )
-        change = "Rewrite the script without Spark, and run it as a Python shell job in place of this one."
-        yield Claim("python-shell", subject, rows, share, evidence, change, actions.copy_as_python_shell(subject))
-
-
-def _is_tiny(subject: Subject, job: Job) -> bool:
-    if subject.kind != "spark" or subject.successes < LEAST_SUCCESSES:
-        return False
-    if subject.most_input_bytes:
-        return subject.most_input_bytes <= _TINY_BYTES and subject.longest_seconds <= _TINY_SECONDS
-    return job.setup.vcpu <= setups.PYTHON_SHELL.vcpu and subject.longest_seconds <= _ONE_EXECUTOR_SECONDS
