@@ -93,7 +93,7 @@ def _probe(place: Place, service: str, operation: str) -> None:
     try:
         place.call(service, xform_name(operation), **{name: examples[name] for name in names})
     except ClientError as failure:
-        if not failures.code(failure).startswith(_NOT_THERE):
+        if not (failures.code(failure).startswith(_NOT_THERE) or failures.is_not_offered(failure)):
             raise
 
 

@@ -51,6 +51,12 @@ def unless_deleted() -> Iterator[None]:
             raise
 
 
+def is_not_offered(failure: BaseException) -> bool:
+    """Newer regions never had Glue's dev endpoints, and refuse the call."""
+    is_that_call = getattr(failure, "operation_name", None) == "GetDevEndpoints"
+    return is_that_call and any(words in str(failure) for words in ("disabled", "not supported", "no longer"))
+
+
 def ends_source(failure: BaseException) -> bool:
     """Whether every further call would fail in the same way, and slowly."""
     if not isinstance(failure, exceptions.ClientError):

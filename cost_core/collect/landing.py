@@ -39,7 +39,7 @@ class Landing:
 
     def __init__(self, home: Home) -> None:
         self.read: Counter[str] = Counter()
-        self.warnings: dict[str, None] = {}
+        self.warnings: list[str] = []  # the last piece's, since a later piece can mend what an earlier one lacked
         self._home, self._lock = home, threading.Lock()
         self._records: dict[str, list[Record]] = {}
         self._views: list[Batch] = []
@@ -67,7 +67,7 @@ class Landing:
         """Land batches now, apart from the rest."""
         landed = publish.land(self._home, label, batches, origin="collect", any_account=True)
         self.read.update(landed.read)
-        self.warnings = dict.fromkeys(landed.warnings) or self.warnings
+        self.warnings = landed.warnings
 
     def _flush(self) -> None:
         if self._broken:  # a later checkpoint would vouch for the piece that was lost

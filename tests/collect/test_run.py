@@ -131,7 +131,7 @@ def test_a_killed_collection_resumes(account, aws, home, collect, costs):
     account.page_size = 1
     for job in ("early", "late"):
         account.add_job(job)
-        for day in (4, 3, 2):
+        for day in (3, 2):
             account.add_run(job, at(day))
     early_is_stored, reached_late, killed = threading.Event(), threading.Event(), threading.Event()
 
@@ -143,7 +143,7 @@ def test_a_killed_collection_resumes(account, aws, home, collect, costs):
             killed.wait(120)
 
     aws.before = hold
-    process = start(home, "landing.PIECE_RECORDS = 3")
+    process = start(home, "landing.PIECE_RECORDS = 1")
     try:
         assert early_is_stored.wait(120) and reached_late.wait(120)
     finally:
@@ -155,8 +155,8 @@ def test_a_killed_collection_resumes(account, aws, home, collect, costs):
 
     collect("glue")
 
-    assert (asked_about.count("early"), asked_about.count("late")) == (1, 3)
-    assert costs("job") == {"early": 13.2, "late": 13.2}
+    assert (asked_about.count("early"), asked_about.count("late")) == (1, 2)
+    assert costs("job") == {"early": 8.8, "late": 8.8}
 
 
 def test_two_collections_at_once_take_turns(account, aws, home, costs):

@@ -14,7 +14,6 @@ from cost_core.records import GlueJob, Run
 _PAGE_RUNS = 200
 _LONGEST_RUN_MS = 7 * times.DAY_MS
 _TAGS_EVERY_MS = 12 * HOUR_MS
-_NOT_OFFERED = ("currently disabled", "not supported", "no longer supported")
 
 
 def collect(visit: Visit) -> None:
@@ -104,7 +103,7 @@ def _dev_endpoints(visit: Visit) -> None:
     try:
         endpoints = [run for page in visit.aws.pages("glue", "get_dev_endpoints") for run in visit.parse(page)]
     except ClientError as failure:
-        if any(words in str(failure) for words in _NOT_OFFERED):  # newer regions never had them
+        if failures.is_not_offered(failure):
             return
         raise
     visit.put(*endpoints)

@@ -19,6 +19,10 @@ from cost_core.sources.replies import parse_yarn
 
 _THREADS = 8
 _OVERLAP_MS = 60_000  # an application can be listed as finished after one that finished later
+_HIDDEN = (
+    "Some applications cannot be used, so the time since the last good poll is unmatched. If YARN's ACLs hide their "
+    "times, let its web user view them."
+)
 _KNOWN = """
 SELECT cluster, max(account) AS account, max(region) AS region, min(created_ms) AS created_ms, max(ended_ms) AS ended_ms
 FROM store.clusters WHERE cluster IN (SELECT unnest($clusters)) GROUP BY cluster
@@ -32,6 +36,15 @@ class Target:
     created_ms: int | None = None
     account: str | None = None
     region: str | None = None
+
+
+@dataclass(frozen=True)
+class _Seen:
+    at_ms: int
+    apps: list[Run]
+    capacity: list[YarnCapacity]
+    finished_count: int | None
+    rejected: list[str]
 
 
 class _Counts(msgspec.Struct, rename="camel"):
@@ -91,25 +104,32 @@ def unwatched(visit: Visit, cluster: Cluster) -> list[Record]:
 def _poll(visit: Visit, target: Target) -> None:
     cluster, last = target.cluster, _last_poll(visit, target.cluster)
     try:
-        now_ms, apps, capacity, finished_count = _read(visit, target)
+        seen = _read(visit, target)
     except InputError:
         visit.put(*_missed(cluster, last, times.now_ms()))
         raise
-    last = last or Poll(min([target.created_ms or now_ms, *(app.started_ms for app in apps)]))
-    seen_from_ms = missed_until_ms(last, apps, finished_count, now_ms)
-    if missed := _missed(cluster, last, seen_from_ms):
-        span = " to ".join(f"{times.from_ms(at_ms):%Y-%m-%d %H:%M}" for at_ms in (last.at_ms, seen_from_ms))
+    last = last or Poll(min([target.created_ms or seen.at_ms, *(app.started_ms for app in seen.apps)]))
+    has_until_ms = 0 if visit.collection.again else last.finished_ms - _OVERLAP_MS
+    fresh = [app for app in seen.apps if not app.ended_ms or app.ended_ms > has_until_ms or app.run_id in last.running]
+    if seen.rejected:  # or the other applications would pay for these
+        visit.put(*fresh, *seen.capacity, *_missed(cluster, last, seen.at_ms))
+        raise InputError(f"{_HIDDEN} The first is {seen.rejected[0]}")
+    poll = visit.remember(_key(cluster), last.followed_by(seen.apps, seen.at_ms))
+    visit.put(*fresh, *seen.capacity, *_windows(visit, cluster, last, seen), *poll)
+
+
+def _windows(visit: Visit, cluster: str, last: Poll, seen: _Seen) -> list[Record]:
+    from_ms = missed_until_ms(last, seen.apps, seen.finished_count, seen.at_ms)
+    if missed := _missed(cluster, last, from_ms):
+        span = " to ".join(f"{times.from_ms(at_ms):%Y-%m-%d %H:%M}" for at_ms in (last.at_ms, from_ms))
         visit.notes.append(
             f"YARN on {cluster} dropped applications before they were seen, so {span} UTC is unmatched. "
             "Collect more often, or raise yarn.resourcemanager.max-completed-applications."
         )
-    has_until_ms = 0 if visit.collection.again else last.finished_ms - _OVERLAP_MS
-    fresh = [app for app in apps if (app.ended_ms or now_ms) > has_until_ms or app.run_id in last.running]
-    seen = YarnWindow(cluster=cluster, from_ms=min(seen_from_ms, now_ms), to_ms=now_ms)
-    visit.put(*fresh, *capacity, *missed, seen, *visit.remember(_key(cluster), last.followed_by(apps, now_ms)))
+    return [*missed, YarnWindow(cluster=cluster, from_ms=min(from_ms, seen.at_ms), to_ms=seen.at_ms)]
 
 
-def _read(visit: Visit, target: Target) -> tuple[int, list[Run], list[YarnCapacity], int | None]:
+def _read(visit: Visit, target: Target) -> _Seen:
     """One unfiltered list has no seam for an application to slip through as it finishes."""
     chosen, batch = visit.collection.settings.collect.yarn, Batch(target.cluster, "")
     metrics = resource_manager.fetch(target.urls, "metrics", chosen)
@@ -118,8 +138,7 @@ def _read(visit: Visit, target: Target) -> tuple[int, list[Run], list[YarnCapaci
     context = visit.context(cluster=target.cluster, account=target.account, region=target.region, observed_ms=now_ms)
     for content in (metrics, listed):
         parse_yarn(content, context, batch)
-    visit.report_rejected(batch.rejected)
-    return now_ms, _records(batch, Run), _records(batch, YarnCapacity), _finished_count(metrics)
+    return _Seen(now_ms, _records(batch, Run), _records(batch, YarnCapacity), _finished_count(metrics), batch.rejected)
 
 
 def _records(batch: Batch, wanted: type[Record]) -> list[Any]:

@@ -64,6 +64,15 @@ def test_time_in_which_yarn_could_not_be_asked_is_missed_until_it_answers(cluste
     assert costs("cluster", "unmatched_usd") == {"j-SHARED": 0}
 
 
+def test_nobody_pays_for_an_application_that_acls_hide(cluster, yarn, collect, clock, stored):
+    yarn.submit("sales", at(1))
+    yarn.submit("hidden", at(1)).update(startedTime=0, finishedTime=0, elapsedTime=0)
+    clock(at(1, 2))
+
+    assert "ACLs" in collect("yarn", exit_code=1)
+    assert stored("SELECT from_ms, to_ms, missed FROM store.yarn_windows") == [(to_ms(at(1)), to_ms(at(1, 2)), True)]
+
+
 def test_a_restart_loses_the_time_since_the_last_poll(cluster, yarn, collect, clock, stored):
     yarn.submit("sales", at(1), hours=1)
     clock(at(1, 2))
