@@ -10,5 +10,6 @@ def main() -> None:
 
 
 server.stay_offline()
+server.load_libraries()
 # Given a script instead of a function, Streamlit would serve a deep link straight from `pages/`, with no sign-in.
 app = st.App(main)

@@ -35,7 +35,7 @@ for line in cluster_use.warnings(reader, first, last, cluster):
     text.doubt(line)
 with st.card("Used against idle"):
     parts = cluster_use.parts_by_day(reader, first, last, cluster)
-    charts.over_time(parts, "part", colours.PARTS, "Daily cost that was used, idle and unmatched", in_order=True)
+    charts.over_time(parts, "part", colours.PARTS, "Daily cost that was used, idle and unmatched")
 
 if cluster:
     with st.card("Who ran here", caption="What each team's jobs were charged for this cluster."):

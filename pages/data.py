@@ -7,7 +7,7 @@ from cost_core.ledger import coverage
 from cost_core.ledger.reconciliation import reconcile
 from cost_core.report_table import Table
 from cost_core.store.imports import list_imports
-from cost_core.ui import coverage_chart, tables, text, tiles, upload, url, visit
+from cost_core.ui import collect, coverage_chart, tables, text, tiles, upload, url, visit
 
 here = visit.current()
 reader = here.reader
@@ -71,4 +71,6 @@ def show_imports() -> None:
 views = {"coverage": ("Coverage", show_coverage)}
 if reader.sees_everything:
     views |= {"reconciliation": ("Reconciliation", show_reconciliation), "imports": ("Imports", show_imports)}
+if here.viewer.is_admin:
+    views["collect"] = ("Collect from AWS", lambda: collect.collect_panel(here.home))
 views[url.view({name: label for name, (label, _) in views.items()})][1]()

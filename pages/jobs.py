@@ -46,13 +46,14 @@ def one_job(name: str) -> None:
     tiles.show(*headlines, tiles.Tile("Median runtime", text.duration(history.median_seconds), "Successful runs"))
     charged = reader.slice(("team", "kind"), selection).rows
     owners = list(dict.fromkeys(row["team"] for row in charged))
-    card = st.card("Daily cost by outcome", caption=text.safe(f"Charged to {', '.join(owners)}."))
+    by_status = reader.slice(("day", "status"), selection)
+    title = f"{charts.cadence(by_status)} cost by outcome"
+    card = st.card(title, caption=text.safe(f"Charged to {', '.join(owners)}."))
     if any(row["runs"] and row["kind"] in ("spark", "cluster") for row in charged):
         with card.header_extras:
             navigation.link("what_if", "Try another size", tab="Job", job=name)
     with card:
-        by_status = reader.slice(("day", "status"), selection)
-        charts.over_time(by_status, "status", job_charts.STATUS_COLOURS, "Daily cost by outcome", height=230)
+        charts.over_time(by_status, "status", job_charts.STATUS_COLOURS, title, height=230)
     left, right = st.columns(2)
     with left, st.card("Runtime", caption="Each day's median and range, of successful runs."):
         job_charts.runtime(history.days)

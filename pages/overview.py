@@ -27,8 +27,9 @@ tiles.show(
     tiles.share("Unassigned", unassigned, spend, "No rule, tag or name gives it a team."),
     tiles.share("Estimated", total["estimated_micros"], spend, "Priced from the price book, as no bill covers it."),
 )
-with st.card("Daily cost by team"):
-    charts.over_time(reader.slice(("day", "team"), selection), "team", colours.teams(reader), "Daily cost by team")
+by_day = reader.slice(("day", "team"), selection)
+with st.card(title := f"{charts.cadence(by_day)} cost by team"):
+    charts.over_time(by_day, "team", colours.teams(reader), title)
 
 left, right = st.columns(2)
 with left, st.card("Teams"):

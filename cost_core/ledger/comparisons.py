@@ -17,17 +17,20 @@ def cost_before(reader: Reader, selection: Selection) -> int | None:
     before = period_before(reader, selection)
     if before is None:
         return None
-    total = reader.total(before)
-    return total["cost_micros"] if total["unknown"] else total["cost_micros"] or 0
+    teams = reader.slice(("team",), before)
+    return teams.total("cost_micros") if teams.rows else 0
 
 
 @per_reader
 def teams_with_change(reader: Reader, selection: Selection) -> Table:
+    """Teams that spent only in the period before are listed too, so that the changes add up."""
     teams, before = reader.slice(("team",), selection), period_before(reader, selection)
     earlier = _by_team(reader, before) if before else {}
+    current = {row["team"] for row in teams.rows}
+    stopped = [dict.fromkeys(teams.columns, 0) | {"team": team} for team in earlier if team not in current]
     rows = [
         row | {"change_micros": _less(row["cost_micros"], earlier.get(row["team"], 0)) if before else None}
-        for row in teams.rows
+        for row in (*teams.rows, *stopped)
     ]
     return Table((*teams.columns, "change_micros"), rows)
 

@@ -52,11 +52,11 @@ def collections(reader: Reader) -> Table:
 
 @per_reader
 def gaps(reader: Reader) -> Table:
-    """Stretches of days that a daily source lacks, and those when YARN could not be read. The latest come first."""
+    """Days that a daily source lacks, within it or since it stopped, and when YARN could not be read. Latest first."""
     found = [
         (service, f"No {source}", *stretch)
         for (service, source), days in days_covered(reader).items()
-        if len(days) >= _DAILY * ((max(days) - min(days)).days + 1)
+        if _is_daily(days)
         for stretch in stretches(set(_between(min(days), max(days))) - days)
     ]
     found += [
@@ -64,6 +64,7 @@ def gaps(reader: Reader) -> Table:
         for row in reader.rows(_MISSED)
         for stretch in stretches(row["days"])
     ]
+    found += _stale(reader)
     columns = ("service", "gap", "from", "to")
     return Table(columns, [dict(zip(columns, row, strict=True)) for row in sorted(found, key=lambda row: row[3])[::-1]])
 
@@ -79,7 +80,7 @@ def doubts(reader: Reader, selection: Selection) -> list[str]:
     ]
     lines += [
         f"{row['gap']} ({row['service']}): {row['from']}{(' to ' + str(row['to'])) * (row['to'] > row['from'])}."
-        for row in (*_stale(reader), *gaps(reader).rows)
+        for row in gaps(reader).rows
         if row["from"] <= last and row["to"] >= first and all(row["service"] in values for values in services)
     ]
     return lines if len(lines) <= 10 else [*lines[:9], f"The Data page lists {len(lines) - 9:,} more."]
@@ -98,13 +99,17 @@ def stretches(days: Iterable[date]) -> list[tuple[date, date]]:
     return found
 
 
-def _stale(reader: Reader) -> Iterator[dict]:
+def _stale(reader: Reader) -> Iterator[tuple[str, str, date, date]]:
     """Daily sources that stop well before the rest of the data does."""
     covered = days_covered(reader)
     newest = max(map(max, covered.values()), default=date.min)
     for (service, source), days in covered.items():
-        if (newest - max(days)).days > STALE_AFTER_DAYS and len(days) >= _DAILY * ((max(days) - min(days)).days + 1):
-            yield {"service": service, "gap": f"No {source}", "from": max(days) + timedelta(days=1), "to": newest}
+        if (newest - max(days)).days > STALE_AFTER_DAYS and _is_daily(days):
+            yield service, f"No {source}", max(days) + timedelta(days=1), newest
+
+
+def _is_daily(days: set[date]) -> bool:
+    return len(days) > 1 and len(days) >= _DAILY * ((max(days) - min(days)).days + 1)
 
 
 def _between(first: date, last: date) -> Iterator[date]:

@@ -67,34 +67,36 @@ def day_axis() -> alt.X:
 def colour(field: str, pairs: Pairs) -> alt.Color:
     """Colour by name, from `(name, colour)` pairs, with the legend underneath."""
     scale = alt.Scale(domain=[name for name, _ in pairs], range=[shade for _, shade in pairs])
-    legend = (
-        alt.Legend(orient="bottom", title=None, labelLimit=150, symbolOpacity=1, offset=6) if len(pairs) > 1 else None
-    )
-    return alt.Color(field=field, type="nominal", scale=scale, legend=legend)
+    legend = alt.Legend(orient="bottom", title=None, labelLimit=150, symbolOpacity=1, offset=6)
+    return alt.Color(field=field, type="nominal", scale=scale, legend=legend if len(pairs) > 1 else None)
 
 
-def over_time(
-    table: Table, by: str, palette: Mapping[str, str] | None, about: str, height: int = 280, *, in_order: bool = False
-) -> None:
+def cadence(table: Table) -> str:
+    """What `over_time` makes of a slice, for its title."""
+    days = [row["day"] for row in table.rows if row["cost_micros"] is not None]
+    return "Weekly" if days and (max(days) - min(days)).days >= _DAYS_AS_BARS else "Daily"
+
+
+def over_time(table: Table, by: str, palette: Mapping[str, str] | None, about: str, height: int = 280) -> None:
     """Stacked bars from a slice by `day` and one dimension: the top eight and Other, by week over a long period.
 
-    The dearest is at the bottom, unless `in_order` asks for the palette's order.
+    They stack in the palette's order, so a name keeps its place when the filters change.
     """
     known = [row for row in table.rows if row["cost_micros"] is not None]
     if not any(row["cost_micros"] for row in known):
         text.info("The cost in this period is zero." if known else "There is no known cost in this period.")
         return
     names = _top_names(known, by)
-    order = [name for name in palette or () if name in names] if in_order else list(names.values())
-    order += [colours.OTHER] * (colours.OTHER not in order and any(row[by] not in names for row in known))
+    shown = {names.get(row[by], colours.OTHER) for row in known}
+    shades = palette or colours.assign(sorted(shown))
+    order = [name for name in dict.fromkeys([*shades, *sorted(shown)]) if name in shown]
     first, last = min(row["day"] for row in known), max(row["day"] for row in known)
-    step = 7 if (last - first).days >= _DAYS_AS_BARS else 1
+    step = 7 if cadence(table) == "Weekly" else 1
     rows = _stack(_segments(known, lambda row: order.index(names.get(row[by], colours.OTHER)), first, last, step))
-    shades = {**colours.GREYS, **(palette or colours.assign(sorted(order)))}
-    pairs = tuple((name, shades.get(name, colours.GREY)) for name in order)
+    pairs = tuple((name, shades.get(name) or colours.GREYS.get(name, colours.GREY)) for name in order)
     draw(_stacked, [row | {"name": order[row["rank"]]} for row in rows], pairs, text.heading(by), height, about=about)
     notes = "Each bar is a week, from Monday; the first and last may be shorter. " * (step > 1)
-    notes += "Paler bars are mostly estimated." * any(row["pale"] for row in rows)
+    notes += "Faded bars are mostly estimated." * any(row["opacity"] < 1 for row in rows)
     if notes:
         st.caption(notes)
 
@@ -128,7 +130,7 @@ def ranked(
 
 
 def _segments(rows: list[Row], rank: Callable[[Row], int], first: date, last: date, step: int) -> list[Row]:
-    """One row for each bar and rank. A bar is pale when it is mostly estimated and others are not."""
+    """One row for each bar and rank. A bar is faded when it is mostly estimated and others are not."""
     sums: Counter[tuple[int, int]] = Counter()
     billed_less_estimated: Counter[int] = Counter()
     for row in rows:
@@ -137,7 +139,7 @@ def _segments(rows: list[Row], rank: Callable[[Row], int], first: date, last: da
         billed_less_estimated[start] += row["cost_micros"] - 2 * (row.get("estimated_micros") or 0)
     some_billed = max(billed_less_estimated.values()) > 0
     bars = {
-        start: _bar(date.fromordinal(start), step, last) | {"pale": some_billed and lead < 0}
+        start: _bar(date.fromordinal(start), step, last) | {"opacity": 0.55 if some_billed and lead < 0 else 1.0}
         for start, lead in billed_less_estimated.items()
     }
     return [bars[start] | {"rank": place, "usd": usd(micros)} for (start, place), micros in sums.items()]
@@ -177,13 +179,13 @@ def _stacked(pairs: Pairs, title: str, height: int) -> alt.Chart:
             alt.Y("top:Q", title=None, axis=dollar_axis()),
             alt.Y2("base"),
             colour("name", pairs),
-            opacity=alt.when("datum.pale").then(alt.value(0.55)).otherwise(alt.value(1)),
+            alt.Opacity("opacity:Q", scale=None),
             tooltip=[alt.Tooltip("when:N", title="When"), alt.Tooltip("name:N", title=title), dollar_tip()],
         )
     )
 
 
-def _ranked(title: str, height: int) -> alt.LayerChart:
+def _ranked(title: str, height: int) -> alt.TopLevelMixin:
     base = alt.Chart().encode(
         alt.Y("name:N", sort=None, title=None, axis=alt.Axis(labelLimit=220)),
         alt.X("usd:Q", axis=None, scale=alt.Scale(nice=False, range=[0, alt.ExprRef("width - 60")])),

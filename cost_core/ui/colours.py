@@ -12,6 +12,7 @@ PALETTE = (
     *("#3B7DD8", "#E8A33D", "#2AA8A0", "#9B7BD0", "#D683AE", "#86C5EE", "#F0B9A0", "#41569E", "#A6761D", "#D9CB4C"),
     *("#1F5F8B", "#C96A1B", "#8FD6CC", "#C5A8E6", "#8E3B76", "#A9B8F5", "#6E5530", "#8F8F2A", "#17706B", "#F3C1DB"),
 )
+_SHADES = (*PALETTE, *(f"#{bytes(part * 2 // 3 for part in bytes.fromhex(shade[1:])).hex()}" for shade in PALETTE))
 MAIN, ACCENT = PALETTE[:2]
 GREY, RISE, FALL = "#8A94A3", "#D64545", "#2E9E5B"
 GREYS = {OTHER: "#B9C0CB", UNASSIGNED: "#667080", IDLE: GREY, NONE: "#667080"}
@@ -27,5 +28,5 @@ def teams(reader: Reader) -> dict[str, str]:
 
 
 def assign(names: Iterable[str]) -> dict[str, str]:
-    """A colour for each name, in the order given."""
-    return dict(zip((name for name in dict.fromkeys(names) if name not in GREYS), cycle(PALETTE))) | GREYS
+    """A colour for each name, in the order given. After the palette come darker shades of it."""
+    return dict(zip((name for name in dict.fromkeys(names) if name not in GREYS), cycle(_SHADES))) | GREYS

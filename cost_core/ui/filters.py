@@ -99,7 +99,8 @@ def caption(visit: Visit, selection: Selection) -> None:
 
 def require_rows(visit: Visit, selection: Selection) -> None:
     """When nothing matches, say so, offer a way out and stop the page."""
-    if visit.reader.slice(("service",), selection).rows:
+    total = visit.reader.total(selection)
+    if total["cost_micros"] is not None or total["unknown"]:
         return
     text.info("Nothing matches this period and these filters.")
     everything = dict.fromkeys(st.query_params) | {"period": "all"}

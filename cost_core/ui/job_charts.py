@@ -11,7 +11,7 @@ STATUS_COLOURS = {
     "failed": colours.ACCENT,
     "timeout": colours.PALETTE[3],
     "running": colours.PALETTE[5],
-    "stopped": colours.GREY,
+    "stopped": colours.PALETTE[2],
 }
 _HEIGHT = 220
 
@@ -42,7 +42,7 @@ def size(days: Table) -> None:
         text.info("The size of these runs is unknown.")
 
 
-def _runtime() -> alt.LayerChart:
+def _runtime() -> alt.TopLevelMixin:
     tips = [
         alt.Tooltip(f"{name}:Q", title=f"{name.title()} (min)", format=",.1f")
         for name in ("median", "fastest", "slowest")

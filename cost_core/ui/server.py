@@ -1,5 +1,7 @@
 """Starting Streamlit's server."""
 
+import gc
+import importlib
 import os
 import sys
 
@@ -31,6 +33,13 @@ def serve(home: Home, address: str, port: int | None, shared: bool) -> None:
 def stay_offline() -> None:
     """Streamlit has no setting to stop it from asking outside hosts for this machine's address."""
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
+
+
+def load_libraries() -> None:
+    """Streamlit collects garbage after every rerun. Setting the libraries' objects aside makes that quick."""
+    for name in ("altair", "pandas", "pyarrow"):
+        importlib.import_module(name)
+    gc.freeze()
 
 
 def _has_display() -> bool:

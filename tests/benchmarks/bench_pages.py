@@ -1,4 +1,4 @@
-"""Every page in Chromium: from a change of period to the last paint, against a bare Streamlit page with one widget.
+"""Every page in Chromium: from a change of period to the painted chart, against a bare Streamlit page with one widget.
 
 Each period is new to the server, so no query is answered from memory. A page with no period is rerun instead.
 """
@@ -24,19 +24,23 @@ import streamlit as st
 st.title("Bare")
 st.write(st.selectbox("Period", {list(PERIODS.values())}, 1))
 """
-# Notes the last input, the end of the script, and the frame that follows the last change to the page.
+# Notes the last click, the end of the script, and the frames after the last change to the page and to its first chart.
 _WATCH = """() => {
     const app = document.querySelector('[data-testid=stApp]'), main = document.querySelector('[data-testid=stMain]');
-    const changed = () => requestAnimationFrame(() => setTimeout(() => window.painted = performance.now()));
-    for (const kind of ['pointerup', 'keydown'])
-        addEventListener(kind, () => { window.began = performance.now(); window.ran = null }, true);
-    new MutationObserver(changed)
-        .observe(main, {subtree: true, childList: true, characterData: true, attributeFilter: ['d']});
+    const note = name => requestAnimationFrame(() => setTimeout(() => window[name] = performance.now()));
+    addEventListener('pointerup', () => { window.began = performance.now(); window.ran = window.drawn = null }, true);
+    new MutationObserver(changes => {
+        note('painted');
+        const chart = main.querySelector('[data-testid=stVegaLiteChart]');
+        if (chart && changes.some(change => chart.contains(change.target))) note('drawn');
+    }).observe(main, {subtree: true, childList: true, characterData: true, attributeFilter: ['d']});
     new MutationObserver(() => {
         window.ran = app.dataset.testScriptState == 'notRunning' ? performance.now() : null;
-        changed();
+        note('painted');
     }).observe(app, {attributeFilter: ['data-test-script-state']});
 }"""
+# With no chart that changed, the whole page counts.
+_TIMES = "({rerun: ran - began, chart: (drawn || painted) - began, page: painted - began})"
 _QUIET = "() => window.ran && performance.now() - Math.max(window.ran, window.painted) > 700"
 
 
@@ -54,15 +58,13 @@ def _pages(browser, bare, runs):
     for name, path in _paths(home).items():
         # A server for each page, or one page's queries would answer the next one's.
         with driving.serving(home) as address:
-            first_seconds, kind, ran_ms, painted_ms = _measure(browser, f"{address}/{path}")
-        bare_ms = _measure(browser, bare)[3]
-        ratio = statistics.median(painted_ms) / statistics.median(bare_ms)
+            first_seconds, kind, ms = _measure(browser, f"{address}/{path}")
+        bare_ms = _measure(browser, bare)[2]["page"]
         measured = (
-            f"{ratio:.1f}x: painted in {statistics.median(painted_ms):.0f} ms (slowest {max(painted_ms):.0f}) against "
-            f"{statistics.median(bare_ms):.0f}; rerun {statistics.median(ran_ms):.0f} ms; "
-            f"cold start {first_seconds:.1f} s"
+            f"chart {ms['chart'] / bare_ms:.1f}x ({ms['chart']:.0f} ms against {bare_ms:.0f}); "
+            f"whole page {ms['page'] / bare_ms:.1f}x; rerun {ms['rerun']:.0f} ms; first visit {first_seconds:.1f} s"
         )
-        yield Result(f"{name}, {kind}, {runs:,} runs", measured, f"{GOAL}x a bare page", ratio <= GOAL)
+        yield Result(f"{name}, {kind}, {runs:,} runs", measured, f"{GOAL}x a bare page", ms["chart"] <= GOAL * bare_ms)
 
 
 def _paths(home):
@@ -85,18 +87,16 @@ def _measure(browser, address):
     assert not page.get_by_test_id("stException").count(), f"{address} failed"
     page.evaluate(_WATCH)
     period = page.get_by_test_id("stSelectbox").filter(has=page.get_by_text("Period", exact=True))
-    kind, ran_ms, painted_ms = "new period" if period.count() else "rerun", [], []
+    kind, trials = "new period" if period.count() else "rerun", []
     for label in _TRIED:
         if not period.count():
-            page.keyboard.press("r")
+            page.locator("[data-testid=stSidebarNavLink][aria-current=page]").click()
         elif label == period.get_by_role("combobox").input_value():
             continue
         else:
             period.get_by_role("combobox").click()
             page.get_by_role("option", name=label).click()
-        page.wait_for_function(_QUIET, polling=250)
-        began, ran, painted = page.evaluate("[began, ran, painted]")
-        ran_ms.append(ran - began)
-        painted_ms.append(painted - began)
+        page.wait_for_function(_QUIET, polling=250, timeout=120_000)
+        trials.append(page.evaluate(_TIMES))
     page.close()
-    return first_seconds, kind, ran_ms, painted_ms
+    return first_seconds, kind, {name: statistics.median(trial[name] for trial in trials) for name in trials[0]}

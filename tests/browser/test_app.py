@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from playwright.sync_api import expect
 
+from cost_core.ui import colours
 from tests import facts
 from tests.browser import driving
 from tests.small_company import AWKWARD, FORMULA, IMAGE
@@ -106,3 +107,13 @@ def test_markdown_in_any_name_is_shown_as_it_is(serve, page, small_home):
         caption = page.get_by_test_id("stCaptionContainer").first
         expect(caption).to_contain_text(f"Team: {name} ·")
         expect(caption.locator("a, img, strong, em, .katex")).to_have_count(0)
+
+
+def test_a_team_keeps_its_colour_under_a_filter(serve, page, small_home):
+    page.goto(serve(small_home))
+    bar = page.locator("[aria-roledescription='rect mark'][aria-label*='Sales']")
+    expect(bar).to_have_attribute("fill", colours.PALETTE[1])
+    page.get_by_test_id("stMultiSelect").first.get_by_role("combobox").click()
+    page.get_by_role("option", name="Sales").click()
+    expect(page.locator("[aria-roledescription='rect mark']")).to_have_count(1)
+    expect(bar).to_have_attribute("fill", colours.PALETTE[1])

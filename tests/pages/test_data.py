@@ -66,3 +66,7 @@ def test_the_reconciliation_keeps_estimates_apart(open_page, home):
         "Charged to teams": "$10.00",
         "Unexplained": "$0.00",
     }
+
+
+def test_an_administrator_is_offered_collection(open_page, empty_home):
+    assert "Collect now" in [button.label for button in open_page("data", empty_home, view="collect").button]

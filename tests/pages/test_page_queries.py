@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from cost_core.home import Home
-from cost_core.ledger import coverage, jobs, pivots
+from cost_core.ledger import comparisons, coverage, jobs, pivots
 from cost_core.ledger.reader import open_reader
 from cost_core.ledger.selection import EVERYTHING, Selection
 from cost_core.records import SourceStatus
@@ -41,6 +41,15 @@ def test_a_job_s_size_by_day(patchy):
         (20, "G.1X workers"),
     ]
     assert history.median_seconds == 3600
+
+
+def test_a_team_that_stopped_spending_is_part_of_the_change(patchy):
+    teams = comparisons.teams_with_change(patchy, Selection(facts.day(1), facts.day(1)))
+    assert {row["team"]: row["change_micros"] for row in teams.rows} == {"Unassigned": 4_400_000, "Zebra": -4_400_000}
+
+
+def test_forty_teams_have_forty_colours():
+    assert len(set(colours.assign(map(str, range(40))).values()) - set(colours.GREYS.values())) == 40
 
 
 def test_a_new_team_takes_nobody_s_colour(patchy):
