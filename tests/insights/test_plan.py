@@ -7,7 +7,7 @@ from cost_core.insights.findings.claims import RISKS
 from cost_core.insights.plan import as_scenario, make_plan
 from cost_core.ledger.reader import open_reader
 from cost_core.whatif.scenarios.outcome import run_scenario
-from tests.insights.planted import one_home
+from tests.insights.planted import one
 
 
 @pytest.mark.parametrize("percent", [0.1, 5, 12, 17, 20, 24, 27.5])

@@ -11,7 +11,7 @@ from cost_core.ledger.reader import open_reader
 from cost_core.ledger.selection import Selection
 from cost_core.store import audit
 from tests.facts import configure, glue_run, land
-from tests.insights.planted import nightly, one_home
+from tests.insights.planted import nightly, one
 
 
 def test_savings_never_exceed_what_was_spent(planted):

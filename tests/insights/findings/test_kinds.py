@@ -8,7 +8,7 @@ import pytest
 
 from cost_core.insights.findings import actions
 from cost_core.insights.findings.claims import KINDS
-from tests.insights.planted import AWKWARD, one_home
+from tests.insights.planted import AWKWARD, one
 
 # For each kind: where it is planted, and its near misses.
 CASES = {
