@@ -35,9 +35,11 @@ else:
             outcome = run_scenario(reader, replace(scenario, first_day=days[0], last_day=days[1]))
     except InputError as problem:
         scenarios.give_up(problem)
+    with st.container():
+        scenarios_results.headline(reader, outcome)
     with st.card(text.safe(scenario.name or "Changes")):
         scenarios_editor.list_changes(outcome)
         with st.expander("Add a change", icon=":material/add:"):
             scenarios_editor.add_change(reader, days)
         scenarios_library.actions(library, scenario, days)
-    scenarios_results.show(reader, outcome)
+    scenarios_results.details(outcome)

@@ -23,26 +23,36 @@ AMOUNT_LABELS = {
 def cost_tiles(what: str, result: Outcome | ClusterReplay, note: str | None = None) -> list[tiles.Tile]:
     """Before, after with its range, and the difference."""
     low, high, difference = result.low_micros, result.high_micros, result.difference_micros
-    spread = f"{money.compact(low)} to {money.compact(high)}" if high - low >= money.CENT else None
-    change = f"{difference / abs(result.baseline_micros):+.1%}" if difference and result.baseline_micros else None
-    signed = "+" * (difference > 0) + money.compact(difference)
+    before, after = result.baseline_micros, result.scenario_micros
+    spread = f"{_amount(low)} to {_amount(high)}" if _amount(low) != _amount(high) else None
+    change = f"{difference / abs(before):+.1%}" if difference and before else None
     return [
-        tiles.cost(f"{what} before", result.baseline_micros, note=note),
-        tiles.cost(f"{what} after", result.scenario_micros, note=spread),
-        tiles.Tile("Difference", signed, change=change, help=money.dollars(difference)),
+        tiles.Tile(f"{what} before", _amount(before), note, help=money.dollars(before)),
+        tiles.Tile(f"{what} after", _amount(after), spread, help=money.dollars(after)),
+        tiles.Tile("Difference", "+" * (difference > 0) + _amount(difference), None, change, money.dollars(difference)),
     ]
 
 
-def show(reader: Reader, outcome: Outcome) -> None:
+def _amount(micros: int) -> str:
+    """Whole dollars, since `$22.9K` would hide most differences."""
+    if 1000 <= abs(micros) / money.MICROS < 1_000_000:
+        return f"{'-' * (micros < 0)}${abs(micros) / money.MICROS:,.0f}"
+    return money.compact(micros)
+
+
+def headline(reader: Reader, outcome: Outcome) -> None:
     why_idle = "Usage that leaves a cluster whose size stays. Somebody still pays for it."
     tiles.show(
         *cost_tiles("AWS bill" if reader.sees_everything else "Your charges", outcome),
-        tiles.Tile("Only moved to idle", money.compact(outcome.moved_to_idle_micros), "Not a saving", help=why_idle),
+        tiles.Tile("Only moved to idle", _amount(outcome.moved_to_idle_micros), "Not a saving", help=why_idle),
     )
     if outcome.idle_note:
         text.info(outcome.idle_note)
     for line in outcome.warnings:
         text.doubt(line)
+
+
+def details(outcome: Outcome) -> None:
     with st.card("Each team's charge"):
         differences(outcome.teams, "team", "The change in each team's charge")
         tables.show(outcome.teams, "scenario-teams", labels=AMOUNT_LABELS, empty="There are no costs in this period.")

@@ -61,9 +61,9 @@ def _replay(reader: Reader, about: Row, days: tuple[date, date]) -> None:
     today = replay_cluster(reader, cluster, *days)
     left, right = st.columns([2, 5])
     with left, st.card("Set-up"):
-        text.caption(f"Today: {today.fleet}.")
+        text.caption(f"Today: {today.fleet}. {text.period(*days)}.")
         types = [spec.name for spec in priced_types(reader, about["region"])]
-        given = setup_inputs(key, types, round(today.baseline_nodes))
+        given = setup_inputs(key, types, today.baseline_peak_nodes)
         assumed = assumption_inputs(key)
         action = st.container()
     with right:

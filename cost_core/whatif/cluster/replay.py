@@ -22,8 +22,9 @@ from cost_core.whatif.cluster.timeline import Series, ratio
 
 SPEED_ERROR = 1.25  # another type may be this much faster or slower than assumed
 SPOT_ERROR_POINTS = 15
+DELAY_ERROR = 2  # starting and scaling down may take this many times as long, or as short
 DELAYED_SECONDS = 60
-_CHART_POINTS = 400
+_CHART_POINTS = 180
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +49,7 @@ class ClusterReplay:
     high_micros: int
     baseline_nodes: float  # workers, on average over the cluster's real life
     nodes: float
+    baseline_peak_nodes: int
     baseline_utilisation: float | None
     utilisation: float | None
     applications: int
@@ -93,16 +95,19 @@ def trials(
     spread = SPOT_ERROR_POINTS if setup.spot_percent is not None else 0
     return [
         _trial(
-            reader,
-            history,
-            groups,
-            setup,
-            replace(assumed, relative_speed=float(np.clip(assumed.relative_speed * SPEED_ERROR**luck, 0.1, 10))),
-            float(np.clip(discount + luck * spread, 0, 95)),
-            demand_mb,
+            reader, history, groups, setup, _with_luck(assumed, luck), min(max(discount + luck * spread, 0), 95), demand
         )
-        for luck, demand_mb in zip((0, 1, -1), demands_mb, strict=True)
+        for luck, demand in zip((0, 1, -1), demands_mb, strict=True)
     ]
+
+
+def _with_luck(assumed: Assumptions, luck: int) -> Assumptions:
+    return replace(
+        assumed,
+        relative_speed=min(max(assumed.relative_speed * SPEED_ERROR**luck, 0.1), 10),
+        start_minutes=min(assumed.start_minutes / DELAY_ERROR**luck, 120),
+        scale_down_minutes=min(assumed.scale_down_minutes / DELAY_ERROR**luck, 1440),
+    )
 
 
 def report(history: History, setup: Setup, assumed: Assumptions, tried: Sequence[Trial]) -> ClusterReplay:
@@ -119,6 +124,7 @@ def report(history: History, setup: Setup, assumed: Assumptions, tried: Sequence
         low_micros=min(costs),
         high_micros=max(costs),
         baseline_nodes=_mean_nodes(history, today),
+        baseline_peak_nodes=round(float(ratio(history.workers, history.up).max())),
         baseline_utilisation=_utilisation(history, today),
         applications=len(history.app_mb),
         unwatched_share=unwatched,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from cost_core import money
 from cost_core.pricing import catalog
 from cost_core.whatif.cluster.history import Group, History
 from cost_core.whatif.cluster.setup import Assumptions, Setup
@@ -51,7 +52,11 @@ def warnings(
 ) -> tuple[str, ...]:
     specs = catalog.instance_types()
     left = sorted({group.instance_type for group in groups if specs[group.instance_type].architecture != "arm64"})
+    nodeless = history.grid.daily_hours(history.counts.sum(axis=0))[history.pools["day"]] == 0
+    kept_micros = int(history.pools["cost_micros"][nodeless].sum())
     lines = (
+        kept_micros >= money.CENT
+        and f"{money.dollars(kept_micros)} is from days on which its nodes are not known, and stays as it is.",
         unwatched >= 0.005
         and f"For {unwatched:.0%} of its node time we do not know what ran. Scaling and time-outs save nothing "
         "there, and queueing there is not counted.",

@@ -36,6 +36,7 @@ def reader(tmp_path_factory):
         yarn_app("night", 23, 2, nodes=2, cluster="j-SPOT"),
         cluster("j-WIDE", core=4),
         yarn_app("wide", 1, 1, cluster="j-WIDE", vcore_seconds=3600),
+        cur_line(3, "ec2", on=1, resource="cluster/j-WIDE"),
         cur_line(5, "ec2", resource="cluster/j-BARE"),
     )
     return open_reader(home)
@@ -74,6 +75,7 @@ def test_managed_scaling_pays_for_what_is_needed(reader):
     slow = replay(reader, "j-A", Assumptions(start_minutes=10, scale_down_minutes=20), min_nodes=1, max_nodes=4)
     assert usd(slow) == (10 + 8.5 + 4 * 1.5) * 0.24
     assert (slow.delayed, slow.longest_wait_seconds) == (1, 600)
+    assert slow.low_micros < slow.scenario_micros < slow.high_micros
 
 
 def test_an_idle_time_out_stops_every_node(reader):
@@ -148,6 +150,12 @@ def test_a_member_replays_only_clusters_that_no_other_team_ran_on(reader):
         replay(member, "j-A")
     with pytest.raises(InputError, match="No EMR cluster"):
         replay(member, "j-GAP")
+
+
+def test_a_billed_day_with_no_known_nodes_stays(reader):
+    result = replay(reader, "j-WIDE", nodes=1)
+    assert usd(result) == 3 + 2 * 10 * 0.24
+    assert result.warnings[0].startswith("$3.00 is from days")
 
 
 def test_a_cluster_known_only_from_the_bill_is_refused(reader):

@@ -14,7 +14,7 @@ from cost_core.whatif.cluster.replay import replay_cluster
 from cost_core.whatif.cluster.setup import Assumptions, Setup
 from cost_core.whatif.scenarios.changes import ClusterChange, GlueChange, Scenario, UsageChange
 from cost_core.whatif.scenarios.outcome import compare, run_scenario
-from tests.facts import DAY, at, cur_line, day, land, serverless_run, tagged
+from tests.facts import DAY, at, cluster, cur_line, day, land, serverless_run, tagged
 from tests.whatif.scenarios.company import records
 
 RULES = """
@@ -160,6 +160,13 @@ def test_usage_can_be_removed_by_status_or_resource(company):
     outcome = run(company, endpoint)
     assert gains(outcome) == {"Research": -40}
     assert (outcome.low_micros, outcome.high_micros) == (outcome.baseline_micros - 50e6, outcome.baseline_micros - 25e6)
+
+
+def test_a_job_with_a_cluster_of_its_own_moves_the_bill(home):
+    land(home, cluster(hours=2, auto_terminate=True, tags={"team": "Data"}))
+    outcome = run(open_reader(home), UsageChange(jobs=("name-j-A",), factor=0.5))
+    assert gains(outcome) == {"Data": -0.72}
+    assert outcome.idle_note is None
 
 
 def test_warm_capacity_stays_until_it_is_changed_itself(home):
