@@ -21,6 +21,7 @@ def connect(memory_limit: str = "1GB") -> Connection:
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
             "memory_limit": memory_limit,
+            "max_temp_directory_size": "20GB",  # no query may fill the disk
             "temp_directory": str(Path(tempfile.gettempdir(), f"sparkcost-{os.urandom(8).hex()}")),
         }
     ).execute("SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false")

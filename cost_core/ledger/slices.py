@@ -20,6 +20,7 @@ MEASURES = ("runs", "used_micros", "idle_micros", "unmatched_micros", "cost_micr
 _SUMS = "sum(runs)::BIGINT AS runs, sum(team_runs)::BIGINT AS team_runs, sum(unknown)::BIGINT AS unknown, " + ", ".join(
     f"sum({name})::BIGINT AS {name}" for name in ("used_micros", "idle_micros", "unmatched_micros")
 )
+_SHOWN = {"month": "strftime({}, '%Y-%m')", "basis": "if({}, 'billed', 'estimated')"}
 _BY_DAY = {"day", "month", "team", "service", "account", "region", "kind", "basis", "status"}
 ROLLUPS = {
     "days": f"""SELECT day, team, service, account, region, kind, billed, status, {_SUMS}
@@ -72,8 +73,7 @@ class SliceQuery:
             f"SELECT {', '.join([*keys, 'billed', _SUMS])} FROM {source} WHERE {self.where(part)} GROUP BY ALL"
             for source, part in _sources(named, selection, rollup)
         )
-        shown = {"month": "strftime({}, '%Y-%m')", "basis": "if({}, 'billed', 'estimated')"}
-        labels = [shown.get(dimension, "{}").format(f"key{place}") for place, dimension in enumerate(by)]
+        labels = [_SHOWN.get(dimension, "{}").format(f"key{place}") for place, dimension in enumerate(by)]
         in_time = [str(place) for place, dimension in enumerate(by, 1) if dimension in ("day", "month")]
         order = [*in_time, "cost DESC NULLS LAST", *(str(place + 1) for place in range(len(by)))]
         return f"""
@@ -91,14 +91,14 @@ class SliceQuery:
         if dimension == "team":
             keys = self.bind([owner_key(self.settings, name) for name in known])
             return f"team IN (SELECT team FROM main.teams WHERE list_contains({keys}::VARCHAR[], key))"
-        column = dimension if dimension in ("month", "basis") else self.column(dimension)
-        column = {"month": "strftime(day, '%Y-%m')", "basis": "if(billed, 'billed', 'estimated')"}.get(
-            dimension, column
-        )
+        column = _SHOWN.get(dimension, "{}").format(self.column(dimension))
         if dimension == "day":
             column, known = "day::VARCHAR", [str(value) for value in known]
-        tests = [f"{column} IN ({', '.join(map(self.bind, known))})"] if known else []
-        return f"({' OR '.join([*tests, f'{column} IS NULL'] if None in wanted else tests)})"
+        named = f"{column} IN ({', '.join(map(self.bind, known))})" if known else "false"
+        blank = f"{column} IS NULL"
+        if dimension == "run":
+            named, blank = f"run_no IN (SELECT run_no FROM store.runs WHERE {named})", "coalesce(run_no, 0) = 0"
+        return f"({named} OR {blank})" if None in wanted else named
 
 
 def _sources(named: set[str], selection: Selection, rollup: Callable[[str], str] | None) -> list[tuple[str, Selection]]:

@@ -2,6 +2,7 @@
 
 import difflib
 import tomllib
+from functools import lru_cache
 from typing import Any, get_args, get_origin
 
 import msgspec
@@ -45,6 +46,7 @@ def read_text(home: Home) -> str:
         raise SettingsError(f"Cannot read {home.settings_file}: {problem.strerror}.") from None
 
 
+@lru_cache(maxsize=8)
 def parse(text: str) -> Settings:
     try:
         document = tomllib.loads(text)

@@ -59,6 +59,8 @@ def test_runs_and_the_rest_add_up_to_the_total(reader):
     parts = list_runs(reader, EVERYTHING), list_rest(reader, EVERYTHING)
     assert sum(part.total("cost_micros") for part in parts) == reader.total()["cost_micros"]
     assert [row["job"] for row in list_runs(reader, EVERYTHING, 2).rows] == ["a", "billed"]
+    one = parts[0].rows[0]
+    assert list_runs(reader, EVERYTHING.where("run", one["run"])).rows == [one]
     assert list_runs(reader, EVERYTHING, latest=True).rows[0]["job"] == "billed"
 
 
