@@ -20,6 +20,8 @@ FLEX_SLOWDOWN = 1.5  # assumed, as are the next two
 _NO_SPARK = (3.0, 2.0)
 _GROWTH_DOUBT = 0.2  # for each unit of log growth
 _OBSERVED_WITHIN = 0.002
+# In logs: this near to an observed size, a curve's own doubt tapers down to that of a single run.
+_NEAR, _LEAST_DOUBT = 0.25, 0.12
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,9 @@ def _from_curve(
     # Where the curve had to be bent, its shape is in doubt too.
     misfit = max(np.ptp(bends), abs(bends).min() / 2) * np.minimum(distance / math.log(2), 1)
     spread = np.array([np.interp(new_x, x, seconds - low), np.interp(new_x, x, high - seconds)])
-    reach = np.sqrt(np.log(shape[1:] / shape[0]) ** 2 + spread**2 + misfit**2)
+    own_doubt = abs(np.log(shape[1:] / shape[0]))
+    tapered = np.clip(own_doubt * distance / _NEAR, np.minimum(own_doubt, _LEAST_DOUBT), own_doubt)
+    reach = np.sqrt(np.where(growths == 1, tapered, own_doubt) ** 2 + spread**2 + misfit**2)
     middle = shape[0] * np.exp(np.interp(new_x, x, bends))
     bent = np.array([middle, middle / np.exp(reach[0]), middle * np.exp(reach[1])])
     return np.where((distance < _OBSERVED_WITHIN) & (growths == 1), by_history, bent)

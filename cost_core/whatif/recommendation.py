@@ -32,7 +32,7 @@ class Recommendation:
         if self.verdict in (RESIZE, KEEP):
             verb = "Use" if self.best.job.is_typed else "Move to" if self.verdict == RESIZE else "Stay at"
             return f"{verb} {self.best.setup.label}"
-        return self.verdict.capitalize()
+        return "The deadline is at risk" if self.verdict == MISSES_DEADLINE else "Not enough evidence"
 
     @property
     def sure_saving_usd(self) -> float | None:
@@ -81,6 +81,8 @@ def _choose(current: Outcome, considered: list[Outcome], limit_seconds: float) -
     untried = [each for each in near if not each.observed_runs]
     in_time = [each for each in near if (each.high_seconds or 0) <= limit_seconds]
     if not in_time:
+        if current.setup.flex > current.job.setup.flex:
+            return MISSES_DEADLINE, None, f"{no_size} is sure to meet the deadline on Flex, whose runs may be slower."
         if any((each.low_seconds or 0) <= limit_seconds for each in untried):
             return NOT_ENOUGH, None, f"{no_size} is sure to meet the deadline. A run at a larger size would tell."
         return MISSES_DEADLINE, None, f"{no_size} is sure to meet the deadline."
@@ -91,7 +93,8 @@ def _choose(current: Outcome, considered: list[Outcome], limit_seconds: float) -
         return RESIZE, best, "It costs less even at the slow end of its range."
     hopeful = any((each.low_usd or 0) < enough_usd and (each.seconds or 0) <= limit_seconds for each in untried)
     if hopeful and not current.job.curve:
-        advice = "An event log, Glue's metrics or one run at another size would tell."
+        metrics = ", Glue's metrics" * current.setup.on_glue_spark
+        advice = f"An event log{metrics} or one run at another size would tell."
         return NOT_ENOUGH, None, f"Another size may cost less, but could cost more. {advice}"
     return KEEP, None, f"{no_size} is sure to cost less{' and meet the deadline' * (limit_seconds < math.inf)}."
 

@@ -12,7 +12,7 @@ from cost_core.ui.whatif import inputs, plots, results
 from cost_core.whatif import evidence, setups, sweeps
 from cost_core.whatif.costing import to_micros
 from cost_core.whatif.jobs import Job
-from cost_core.whatif.recommendation import RESIZE, Recommendation, recommend
+from cost_core.whatif.recommendation import KEEP, RESIZE, Recommendation, recommend
 from cost_core.whatif.scenarios.changes import GlueChange
 from cost_core.whatif.setups import NO_CHANGE, Change, Setup
 from cost_core.whatif.simulation import Outcome, nearby_sizes, simulate
@@ -26,7 +26,7 @@ _LABELS = {
     "run_micros": "A run",
     "month_micros": "A month",
 }
-_CHARTED_STEPS = tuple(2 ** (step / 3) for step in range(-6, 6))
+_CHARTED_STEPS = tuple(2 ** (step / 3) for step in range(-6, 5))
 
 
 def job_tab(reader: Reader) -> None:
@@ -53,8 +53,8 @@ def job_tab(reader: Reader) -> None:
 
     _advice(advice, scenario, monthly_runs)
     _headline(today, scenario, monthly_runs)
-    for warning in [*scenario.warnings, *results.lateness(scenario, deadline_seconds)]:
-        text.doubt(warning)
+    if warnings := [*results.lateness(scenario, deadline_seconds), *scenario.warnings]:
+        text.doubt(" ".join(warnings))
     if not change.python_shell:
         _charts(reader, today, scenario, advice, curve, deadline_seconds)
     with st.card("Today and the scenario"):
@@ -113,7 +113,7 @@ def _advice(advice: Recommendation, scenario: Outcome, monthly_runs: int) -> Non
         words += f" There it still saves {monthly} a month against {advice.current.setup.workers} workers."
     known_as = "Today" if job.cohorts else "No run states a size, so today is taken as"
     with results.verdict(advice, words, f"{known_as} {job.setup.label}. Evidence: {job.evidence_detail}."):
-        if advice.verdict == RESIZE and scenario.setup != advice.best.setup:
+        if scenario.setup != advice.best.setup and advice.verdict in (RESIZE, KEEP):
             st.button("Show it", on_click=url.put, args=({"workers": None},))
 
 

@@ -9,7 +9,7 @@ from cost_core.database import Row
 from cost_core.ui import charts, colours, text
 from cost_core.whatif.simulation import Outcome
 
-PREDICTED, OBSERVED, TODAY, SCENARIO, ADVISED = "Predicted", "Real runs", "Today", "Scenario", "Recommended"
+PREDICTED, OBSERVED, TODAY, SCENARIO, ADVISED = "Predicted", "Runs", "Today", "Scenario", "Advised"
 _SHADES = {
     PREDICTED: colours.MAIN,
     OBSERVED: colours.GREY,
@@ -71,7 +71,9 @@ def _figures(measure: str, outcome: Outcome) -> tuple[float | None, ...]:
 
 
 def _shown(measure: str, figure: float | None) -> str:
-    return text.duration(figure) if measure != "cost" or figure is None else f"${figure:,.{2 if figure >= 0.1 else 4}f}"
+    return (
+        text.duration(figure) if measure != "cost" or figure is None else f"${figure:,.{2 if figure >= 0.02 else 4}f}"
+    )
 
 
 def _ticks(least: int, most: int) -> tuple[int, ...]:
@@ -175,7 +177,8 @@ def _slots_over_time(minutes: float) -> alt.Chart:
 
 def stages_over_time(rows: Sequence[Row], minutes: float, pairs: charts.Pairs) -> None:
     """From rows of `stage`, `name`, `minute`, `until`, `problem`, `tasks`, `median` and `longest`."""
-    charts.draw(_stages_over_time, rows, minutes, pairs, min(22 * len(rows), 360) + 130, about="Stages over time")
+    height = min(22 * len(rows), 360) + (130 if len(pairs) > 1 else 80)
+    charts.draw(_stages_over_time, rows, minutes, pairs, height, about="Stages over time")
 
 
 def _stages_over_time(minutes: float, pairs: charts.Pairs, height: int) -> alt.Chart:

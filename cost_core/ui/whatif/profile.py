@@ -41,6 +41,9 @@ def profile_tab(reader: Reader) -> None:
     for problem in run.log.problems:
         text.doubt(problem)
     _headline(run)
+    if run.profile.many_small_files:
+        kilobytes = (run.profile.mean_file_bytes or 0) / 1024
+        text.doubt(f"It read many small files, of {kilobytes:,.0f} KB on average. Opening them counts as useful work.")
     minutes = max(run.log.span_ms, 1) / 60_000
     with st.card("Executors and stages over time"):
         timeline = [
@@ -57,8 +60,6 @@ def profile_tab(reader: Reader) -> None:
     with st.card("Where the money went"):
         plots.cost_parts({row["cause"]: _needed_or_not(row) for row in run.causes.rows}, "Cost by cause")
         tables.show(run.causes, "causes", labels={"capacity_share": "Share", "remedy": "What to try"})
-        if run.profile.many_small_files:
-            text.doubt(f"It read many small files, of {(run.profile.mean_file_bytes or 0) / 1024:,.0f} KB on average.")
         text.caption("A cause's cost is the capacity that it occupied. A fix may save less.")
     with st.expander("Every stage"):
         columns = ("stage_id", "name", *list(_STAGE_LABELS)[1:], "input_bytes", "spilled_bytes", "problem")

@@ -85,6 +85,7 @@ def prices_caption(reader: Reader, outcome: Outcome) -> None:
     parts = (
         "Shaded bands are 90% ranges",
         prices(reader, outcome.job.region),
+        "On-demand EC2 and the EMR fee for the workers and a primary, with no EBS" * (outcome.setup.kind == "cluster"),
         outcome.assumed,
         "No runtime model has been measured on Glue: see Backtest for the error on your own jobs",
     )

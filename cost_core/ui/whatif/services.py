@@ -37,7 +37,7 @@ def services_tab(reader: Reader) -> None:
             _headline(next((row for row in table.rows if row["current"]), table.rows[0]), priced)
     with middle, st.card("Cost of a run"):
         bars = {
-            row["option"] + " (today)" * row["current"]: {
+            row["option"] + " (today)" * (row["current"] and workers == job.setup.workers): {
                 "Running the job": row["work_micros"],
                 "Start-up, idle, minimum": row["overhead_micros"],
             }

@@ -143,6 +143,16 @@ def test_advice(reader, job, name, deadline_seconds, verdict, workers):
     assert (advice.verdict, advice.best.setup.workers) == (verdict, workers)
 
 
+def test_flex_puts_a_deadline_at_risk(reader, job):
+    standard, flex = (recommend(reader.book, [job("idle")], Change(flex=on), 4500)[0] for on in (False, True))
+    assert (standard.verdict != MISSES_DEADLINE, flex.verdict) == (True, MISSES_DEADLINE)
+
+
+def test_the_range_has_no_jump_beside_a_size_that_ran(outcome):
+    seen, beside = (outcome("scaled-twice", workers=count) for count in (40, 41))
+    assert beside.high_seconds == approx(seen.high_seconds, rel=0.03)
+
+
 def test_advice_takes_at_most_a_2x_step_and_counts_the_slow_end(reader, job):
     (advice,) = recommend(reader.book, [job("idle")], workers=[3, 6])
     assert advice.considered[0].high_usd < advice.best.high_usd
