@@ -6,7 +6,7 @@ from cost_core.home import Home
 from cost_core.store import audit
 from cost_core.store.saved import saved
 
-ACCEPTED, DISMISSED = "accepted", "dismissed"
+OPEN, ACCEPTED, DISMISSED = "open", "accepted", "dismissed"
 _TABLES = f"""
 CREATE TABLE IF NOT EXISTS decisions (
     finding TEXT PRIMARY KEY, status TEXT NOT NULL, who TEXT NOT NULL, at_ms INTEGER NOT NULL, note TEXT NOT NULL,
@@ -42,11 +42,11 @@ def load(home: Home) -> dict[str, Decision]:
 
 
 def store(home: Home, made: list[Decision]) -> None:
-    """A decision with any other status takes an earlier one back."""
+    """The status `open` takes an earlier decision back."""
     with saved(home, _TABLES, write=True) as con:
         for each in made:
             con.execute("DELETE FROM decisions WHERE finding = ?", [each.finding])
-            if each.status in (ACCEPTED, DISMISSED):
+            if each.status != OPEN:
                 con.execute(f"INSERT INTO decisions VALUES ({', '.join('?' for _ in fields(each))})", astuple(each))
             detail = f"{each.finding}: {each.kind}, {each.job}. {each.note}".strip()
             audit.add(con, each.who, f"mark finding {each.status}", detail)

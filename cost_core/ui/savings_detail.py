@@ -5,7 +5,7 @@ import streamlit as st
 from cost_core import money, times
 from cost_core.insights import decisions
 from cost_core.insights.findings import listing
-from cost_core.insights.findings.advice import MOST_NOTE, OPEN, Advice, Finding, advise, decide
+from cost_core.insights.findings.advice import MOST_NOTE, Advice, Finding, advise, decide
 from cost_core.insights.findings.claims import KINDS
 from cost_core.ledger.reader import Reader
 from cost_core.ui import navigation, tables, text, tiles, url, visit
@@ -71,7 +71,7 @@ def _decision(here: Visit, finding: Finding) -> None:
         text.info(f"{made.status.capitalize()} by {made.who} on {when}. {made.note}")
     with st.container(horizontal=True, vertical_alignment="center"):
         if made:
-            clicked = {OPEN: st.button("Take that back", icon=":material/undo:")}
+            clicked = {decisions.OPEN: st.button("Take that back", icon=":material/undo:")}
         else:
             note = st.text_input(
                 "Note", max_chars=MOST_NOTE, placeholder="A note, if you like", label_visibility="collapsed"

@@ -56,6 +56,8 @@ def sized():
         hourly("brief-and-small", 20, workers=2, input_bytes=10**10),
         hourly("over-a-minute", 70, workers=20),
         hourly("tiny", 180, input_bytes=10**6),
+        hourly("tiny-backfill", 180, 2, input_bytes=10**6, workers=40),
+        nightly("retired-and-large", workers=40, glue_version="2.0") + measured("retired-and-large", [4, 6]),
         hourly("not-tiny", 180, input_bytes=10**10),
         nightly("ended", range(10), workers=40) + measured("ended", [4], run="9", start=9 * 24 + 1),
     ]
@@ -123,6 +125,9 @@ def always_on():
         nightly("in-use", status="timeout", timeout_minutes=30, **session),
         hourly("eager", 60, kind="crawler", workers=2),
         hourly("patient", 60, 6, kind="crawler", workers=2),
+        hourly("calmed", 60, kind="crawler", workers=2)[:180] + hourly("calmed", 60, 6, kind="crawler", workers=2)[30:],
+        stream("undefined-stream", 0)[0],
+        [replace(point, run_id=None) for point in measured("undefined-stream", [0.1], "worker_utilization")],
         stream("quiet-stream", 0.1) + stream("busy-stream", 0.7),
         application("warm", 27.5738) + application("used", 8),
     ]
@@ -177,12 +182,12 @@ def logged(folder):
 
 @pytest.fixture(scope="session")
 def planted_home(tmp_path_factory):
-    return _planted_home(tmp_path_factory)
+    return _planted_home(tmp_path_factory.getbasetemp() / "planted")
 
 
 @cache  # each folder of tests that imports the fixture would otherwise make its own
-def _planted_home(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("planted")
+def _planted_home(folder):
+    folder.mkdir()
     land(home := Home(folder / "home"), *sized(), *priced(), *wasted(), *always_on(), *clusters(), *logged(folder))
     return home
 

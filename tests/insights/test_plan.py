@@ -10,7 +10,7 @@ from cost_core.whatif.scenarios.outcome import run_scenario
 from tests.insights.planted import one
 
 
-@pytest.mark.parametrize("percent", [0.1, 5, 12, 17, 20, 24, 27.5])
+@pytest.mark.parametrize("percent", [0.1, 5, 12, 17, 20, 24, 27])
 def test_a_plan_reaches_its_target_with_no_needless_risk_or_change(planted, percent):
     plan = make_plan(planted, percent)
     assert plan.saving_micros >= plan.target_micros

@@ -1,61 +1,35 @@
-"""The ranked findings. Claims are applied in order to what earlier ones left, so no dollar is counted twice."""
+"""The ranked findings of the last 30 days, and decisions about them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
-import msgspec
-
 from cost_core import times
 from cost_core.errors import InputError
 from cost_core.insights import decisions
-from cost_core.insights.findings import always_on, clusters, inside, python_shell, rates, sizing, wasted_runs
-from cost_core.insights.findings.claims import KINDS, Claim
-from cost_core.insights.findings.month import LEAST_MICROS, Month, Subject, load_month
+from cost_core.insights.findings import always_on, clusters, inside, python_shell, rates, sizing, stacking, wasted_runs
+from cost_core.insights.findings.claims import Claim
+from cost_core.insights.findings.month import Month, load_month
 from cost_core.insights.findings.simulated import known_jobs
+from cost_core.insights.findings.stacking import Finding
 from cost_core.ledger.reader import Reader, per_reader
+from cost_core.whatif.jobs import load_jobs
 
-OPEN = "open"
 MOST_NOTE = 1000
-_LEAST_ADDED = 0.05  # of its runs' cost, for a second remedy for the same waste
-_ORDER = {kind: place for place, kind in enumerate(KINDS)}
-
-
-class Finding(msgspec.Struct, frozen=True, gc=False):
-    id: str
-    claim: Claim
-    status: str  # open, accepted or dismissed
-    worth_micros: int | None  # a month, after the findings before it
-
-    @property
-    def kind(self) -> str:
-        return self.claim.kind
-
-    @property
-    def subject(self) -> Subject:
-        return self.claim.subject
-
-    @property
-    def team(self) -> str:
-        return self.subject.teams[0]
-
-    @property
-    def risk(self) -> str:
-        return self.claim.risk or KINDS[self.kind].risk
-
-    @property
-    def certain(self) -> bool:
-        return KINDS[self.kind].certain if self.claim.certain is None else self.claim.certain
-
-    @property
-    def awaits_consent(self) -> bool:
-        return self.claim.needs_consent and self.status == OPEN
-
-    @property
-    def saving_micros(self) -> int | None:
-        """What counts."""
-        return None if self.awaits_consent or self.status == decisions.DISMISSED else self.worth_micros
+_RULES = (
+    clusters.find,
+    always_on.dev_endpoints,
+    always_on.idle_sessions,
+    always_on.crawlers,
+    always_on.streams,
+    always_on.warm_pools,
+    wasted_runs.timeouts,
+    wasted_runs.failures,
+    wasted_runs.bookmarks,
+)
+_JOB_RULES = (sizing.capacity, inside.from_logs, inside.unseen, python_shell.find, rates.versions, rates.flex)
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +103,7 @@ def decide(reader: Reader, ids: Sequence[str], status: str, who: str, note: str 
 @per_reader
 def _advice(reader: Reader, statuses: tuple[tuple[str, str], ...]) -> Advice:
     month, claims = _claims(reader)
-    findings = list(_stacked(month, claims, dict(statuses)))
+    findings = list(stacking.stack(month, claims, dict(statuses)))
     findings.sort(
         key=lambda f: (not f.saving_micros, not f.claim.lowers_bill, -(f.worth_micros or 0), -f.subject.cost_micros)
     )
@@ -138,46 +112,17 @@ def _advice(reader: Reader, statuses: tuple[tuple[str, str], ...]) -> Advice:
 
 @per_reader
 def _claims(reader: Reader) -> tuple[Month, list[Claim]]:
+    """Two threads let one rule's Python run while another waits for DuckDB."""
     span = reader.span()
     assert span
-    month = load_month(reader, span[1])
-    jobs = known_jobs(month)
-    of_month = (
-        *(
-            always_on.dev_endpoints,
-            always_on.idle_sessions,
-            always_on.crawlers,
-            always_on.streams,
-            always_on.warm_pools,
-        ),
-        *(wasted_runs.timeouts, wasted_runs.failures, wasted_runs.bookmarks, clusters.find),
-    )
-    of_jobs = (inside.from_logs, inside.unseen, sizing.capacity, python_shell.find, rates.versions, rates.flex)
-    claims = [claim for rule in of_month for claim in rule(month)]
-    claims += [claim for job_rule in of_jobs for claim in job_rule(month, jobs)]
-    return month, sorted(claims, key=lambda claim: (not claim.lowers_bill, _ORDER[claim.kind]))
+    with ThreadPoolExecutor(2) as pool:
+        loaded = pool.submit(load_jobs, reader)
+        month = load_month(reader, span[1])
+        tasks = [pool.submit(_apply, rule, month) for rule in _RULES]
+        jobs = known_jobs(month, loaded.result())
+        tasks += [pool.submit(_apply, rule, month, jobs) for rule in _JOB_RULES]
+    return month, sorted((claim for task in tasks for claim in task.result()), key=stacking.turn)
 
 
-def _stacked(month: Month, claims: list[Claim], statuses: dict[str, str]) -> Iterator[Finding]:
-    """A finding that does not count is still given its worth, and leaves the money to those after it."""
-    left, remedied = month.micros.astype(float), dict[int, float]()
-    wasteful: set[int] = set()  # an owner is asked about a cheaper rate only once the job's waste is dealt with
-    for claim in claims:
-        finding = Finding(found := claim.id, claim, statuses.get(found, OPEN), None)
-        if claim.share is None:
-            yield finding
-            continue
-        if finding.awaits_consent and claim.subject.start in wasteful:
-            continue
-        share, overlaps = min(claim.share, 1), KINDS[claim.kind].overlaps
-        if overlaps and (before := remedied.get(claim.subject.start, 0)):
-            share = (share - before) / (1 - before) if share - before >= _LEAST_ADDED else 0
-        if (worth := int(left[claim.rows].sum() * share)) < LEAST_MICROS or share <= 0:
-            continue
-        yield (finding := msgspec.structs.replace(finding, worth_micros=worth))
-        if finding.saving_micros:
-            left[claim.rows] *= 1 - share
-            if claim.subject.runs and not claim.needs_consent:
-                wasteful.add(claim.subject.start)
-            if overlaps:
-                remedied[claim.subject.start] = claim.share
+def _apply(rule: Callable[..., Iterator[Claim]], *facts: object) -> list[Claim]:
+    return list(rule(*facts))

@@ -19,18 +19,26 @@ _WORKING_DAY_SECONDS = 8 * 3600
 _CRAWLS_A_DAY = 4
 _SHORT_CRAWL_SECONDS = 300
 _ALWAYS_ON = 0.8
+_LONGEST_BATCH_SECONDS = 7 * DAY_SECONDS
 _LITTLE_USED = 0.35
 _AIM_UTILISATION = 0.7
 _WARM_IDLE_SHARE = 0.2
 
 _STREAMS = """
-WITH streams AS (SELECT run_no, run_id, workers, worker_type, glue_version FROM runs SEMI JOIN asked USING (run_no))
+WITH streams AS (FROM runs SEMI JOIN asked USING (run_no)),
+points AS (
+    SELECT run_no, name, at_ms, value FROM metrics JOIN (SELECT run_no, run_id FROM streams) USING (run_id)
+    UNION ALL
+    SELECT run_no, metric.name, at_ms, value FROM metrics AS metric
+    JOIN streams ON metric.run_id IS NULL AND job_name = streams.name AND at_ms BETWEEN started_ms AND until_ms
+)
 SELECT run_no, workers, worker_type, glue_version, coalesce(
     quantile_cont(value, 0.95) FILTER (name = 'worker_utilization'),
     quantile_cont(value, 0.95) FILTER (name = 'needed_executors') / nullif(workers - 1, 0),
     quantile_cont(value, 0.95) FILTER (name = 'cpu')
 ) AS busy
-FROM streams JOIN metrics USING (run_id) WHERE at_ms >= epoch_ms($first_day::DATE) AND worker_type NOT NULL
+FROM (SELECT * EXCLUDE (name) FROM streams) JOIN points USING (run_no)
+WHERE at_ms >= epoch_ms($first_day::DATE) AND worker_type NOT NULL
 GROUP BY run_no, workers, worker_type, glue_version HAVING busy NOT NULL AND workers > 1
 """
 
@@ -81,8 +89,10 @@ def crawlers(month: Month) -> Iterator[Claim]:
         usual, needed = subject.usual_seconds, _CRAWLS_A_DAY * ((subject.last_day - subject.first_day).days + 1)
         if usual is None or usual > _SHORT_CRAWL_SECONDS or subject.runs < 2 * needed:
             continue
+        if (gap_seconds := month.latest_gap_seconds(subject)) > DAY_SECONDS / _CRAWLS_A_DAY / 2:
+            continue
         evidence = (
-            f"It crawled {subject.runs:,} times, about every {duration(subject.gap_seconds or 0)}."
+            f"It crawled {subject.runs:,} times, about every {duration(gap_seconds)}."
             f" A crawl takes {duration(usual)} and is billed for 10 min."
         )
         change = "Crawl every 6 hours. If new partitions are needed sooner, have the job that writes them add them."
@@ -93,8 +103,8 @@ def crawlers(month: Month) -> Iterator[Claim]:
 
 
 def streams(month: Month) -> Iterator[Claim]:
-    steady = [subject for subject in month.of_kind("streaming") if subject.runs and _is_always_on(month, subject)]
-    measured = stream_loads(month, steady)
+    steady = [subject for subject in month.of_kind("streaming", "spark") if _is_always_on(month, subject)]
+    measured = _stream_loads(month, steady)
     for subject in steady:
         rows = month.current_runs(subject)
         loads = [measured[run_no] for run_no in month.run_no[rows].tolist() if run_no in measured]
@@ -102,7 +112,7 @@ def streams(month: Month) -> Iterator[Claim]:
             yield from _smaller_stream(month, subject, rows, load)
 
 
-def stream_loads(month: Month, subjects: list[Subject]) -> dict[int, dict]:
+def _stream_loads(month: Month, subjects: list[Subject]) -> dict[int, dict]:
     """For each of their runs that has metrics: its size, and how busy it was at the 95th percentile."""
     if not subjects:
         return {}
@@ -112,6 +122,9 @@ def stream_loads(month: Month, subjects: list[Subject]) -> dict[int, dict]:
 
 
 def _is_always_on(month: Month, subject: Subject) -> bool:
+    """Without a job's definition, only a run that outlasts any batch job's time-out tells that it streams."""
+    if not subject.runs or (subject.kind == "spark" and subject.longest_unfinished_seconds <= _LONGEST_BATCH_SECONDS):
+        return False
     whole_days = max((subject.last_day - subject.first_day).days - 1, 1)
     return np.nansum(month.seconds[subject.rows]) >= _ALWAYS_ON * whole_days * DAY_SECONDS
 

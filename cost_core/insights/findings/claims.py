@@ -58,6 +58,7 @@ class Claim(msgspec.Struct, frozen=True, gc=False):
     risk: str | None = None  # by default its kind's
     certain: bool | None = None  # likewise
     needs_consent: bool = False  # only the owner knows whether it suits, so it counts once it is accepted
+    is_glue_rate: bool = False  # it lowers the price of a DPU-hour, whatever is done about their number
     workers: int | None = None  # after a resize
     clusters: tuple[str, ...] = ()
     cluster_setup: Setup | None = None

@@ -22,6 +22,8 @@ from cost_core.whatif.cluster.rates import new_groups
 from cost_core.whatif.cluster.setup import Setup
 
 _MOSTLY_IDLE = 0.6
+_STILL_IDLE = 0.5
+_STILL_IN_USE_DAYS = 7
 _ROOM_TO_BE_SLOWER = 0.3  # of a cluster's cost is idle
 _IDLE_MINUTES = 60
 _ENDING = Setup(idle_minutes=_IDLE_MINUTES)
@@ -79,7 +81,7 @@ def find(month: Month) -> Iterator[Claim]:
 
 
 def _is_idle(fleet: Fleet) -> bool:
-    return fleet.idle_micros >= max(_MOSTLY_IDLE * fleet.cost_micros, 1)
+    return fleet.idle_micros >= max(_MOSTLY_IDLE * fleet.cost_micros, 1) and fleet.recent_idle_share >= _STILL_IDLE
 
 
 def _idleness(fleet: Fleet) -> str:
@@ -120,7 +122,9 @@ def _end_when_idle(fleet: Fleet) -> tuple[str, str]:
 
 
 def _has_task_nodes(fleet: Fleet) -> bool:
-    return fleet.hours("task") > _TASK_SHARE * fleet.hours("worker")
+    days = [day for row in fleet.clusters if (day := row.get("last_task_day"))]
+    in_use = any((fleet.subject.last_day - day).days <= _STILL_IN_USE_DAYS for day in days)
+    return in_use and fleet.hours("task") > _TASK_SHARE * fleet.hours("worker")
 
 
 def _spot(stack: _Stack) -> Iterator[Claim]:

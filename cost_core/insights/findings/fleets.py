@@ -30,6 +30,7 @@ class Fleet:
     idle_rows: np.ndarray
     cost_micros: int
     idle_micros: int
+    recent_idle_share: float  # in its last week
 
     @property
     def ids(self) -> tuple[str, ...]:
@@ -99,7 +100,9 @@ def _fleet(month: Month, place: tuple, clusters: list[database.Row], teams: list
         cost_micros,
         stated_region=region,
     )
-    return Fleet(subject, clusters, rows, idle_rows, cost_micros, month.cost(idle_rows))
+    week_micros, week_idle_micros = (sum(row.get(name) or 0 for row in clusters) for name in ("week", "week_idle"))
+    recent_idle_share = week_idle_micros / week_micros if week_micros else 1
+    return Fleet(subject, clusters, rows, idle_rows, cost_micros, month.cost(idle_rows), recent_idle_share)
 
 
 def replay(month: Month, histories: Sequence[History], setup: Setup) -> Replayed:

@@ -74,7 +74,8 @@ def _small_files(log: SparkLog, inside: Profile) -> Iterator[_Loss]:
 
 
 def unseen(month: Month, jobs: Sequence[Known]) -> Iterator[Claim]:
-    costly = [s for s in month.of_kind("spark", "streaming") if s.cost_micros >= _COSTLY_MICROS and s.name]
+    costly = [s for s in month.of_kind("spark", "streaming", "cluster") if s.cost_micros >= _COSTLY_MICROS]
+    costly = [subject for subject in costly if subject.runs or (subject.service == "glue" and subject.name)]
     if not costly:
         return
     seen = month.by_run(month.reader.arrow(_SEEN), "seen") > 0
@@ -91,6 +92,9 @@ def unseen(month: Month, jobs: Sequence[Known]) -> Iterator[Claim]:
 def _how_to_see(month: Month, subject: Subject) -> tuple[str, str]:
     if not subject.runs:
         return "Only the bill knows of it. Collect its runs and metrics.", "sparkcost collect --source glue,metrics"
+    if subject.service == "emr":
+        change = "Write its Spark event logs to S3, and import them."
+        return change, "--conf spark.eventLog.enabled=true --conf spark.eventLog.dir=s3://BUCKET/spark-logs/"
     if month.definition(subject).get("metrics_enabled"):
         return "Its metrics are on. Collect them.", "sparkcost collect --source metrics"
     arguments = {"--enable-metrics": "true", "--enable-observability-metrics": "true"}

@@ -19,6 +19,7 @@ DAY_SECONDS = 86_400
 LEAST_MICROS = money.MICROS  # a smaller saving is not worth a row
 _QUIET_DAYS = 7
 _MISSED_RUNS = 3
+_LATEST_RUNS = 8
 
 _ROWS = """
 SELECT micros, run_no, coalesce(cluster, '') AS cluster, coalesce(started_ms, 0) AS started_ms, seconds, setup,
@@ -111,6 +112,10 @@ class Month:
         """Runs on the latest setup. What an earlier one wasted has been saved already."""
         rows = self.runs(subject)
         return rows[self.setup[rows] == self.setup[subject.stop - 1]]
+
+    def latest_gap_seconds(self, subject: Subject) -> float:
+        """Between the starts of its last few runs, which show today's schedule. It needs two runs."""
+        return float(np.median(np.diff(self.started_ms[self.runs(subject)[-_LATEST_RUNS:]]))) / 1000
 
     def on_clusters(self, clusters: Iterable[str]) -> np.ndarray:
         return np.concatenate([self._by_cluster.get(cluster, np.empty(0, int)) for cluster in clusters])

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from cost_core import money
 from cost_core.insights.findings import actions
 from cost_core.insights.findings.claims import HIGH, LOW, Claim
@@ -64,10 +66,8 @@ def _version(tried: Tried, proven: int) -> Claim:
         size["WorkerType"] = "G.1X"
     command = actions.update_job(subject, None, GlueVersion=target, **size, **{"Command.PythonVersion": "3"})
     change = f"Test the script on Glue {target}, which has a newer Spark and Python, and move the job to it."
-    risk = None if minimum else HIGH
-    return Claim(
-        "glue-version", subject, tried.rows, tried.share, evidence, change, command, risk, needs_consent=not retired
-    )
+    claim = Claim("glue-version", subject, tried.rows, tried.share, evidence, change, command)
+    return claim if minimum else replace(claim, risk=HIGH, needs_consent=not retired, is_glue_rate=True)
 
 
 def flex(month: Month, jobs: Sequence[Known]) -> Iterator[Claim]:
@@ -86,7 +86,8 @@ def flex(month: Month, jobs: Sequence[Known]) -> Iterator[Claim]:
         change = "Run it on Flex. A run may start late and lose workers."
         command = actions.update_job(subject, ExecutionClass="FLEX")
         risk = LOW if subject.environment in _NOT_PRODUCTION else None
-        yield Claim("flex", subject, rows, share, evidence, change, command, risk, needs_consent=not reason)
+        claim = Claim("flex", subject, rows, share, evidence, change, command, risk)
+        yield replace(claim, needs_consent=not reason, is_glue_rate=True)
 
 
 def _has_slack(subject: Subject, job: Job) -> bool:

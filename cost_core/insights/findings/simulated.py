@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cost_core.insights.findings.month import Month, Subject
-from cost_core.whatif.jobs import Job, load_jobs
+from cost_core.whatif.jobs import Job
 from cost_core.whatif.reruns import rerun
 from cost_core.whatif.setups import Change
 
@@ -27,10 +27,10 @@ class Tried(NamedTuple):
     share: float  # at the dear end of the range
 
 
-def known_jobs(month: Month) -> list[Known]:
+def known_jobs(month: Month, jobs: Iterable[Job]) -> list[Known]:
     """Jobs with a size, and other Spark applications that have an event log."""
     named = defaultdict(list)
-    for each in load_jobs(month.reader):
+    for each in jobs:
         named[each.name.lower()].append(each)
     return [
         Known(subject, job)

@@ -111,12 +111,12 @@ def _merged_runs(month: Month, subject: Subject) -> Iterator[Claim]:
     rows = month.current_runs(subject)
     seconds = np.nan_to_num(month.seconds[rows]).clip(1)
     share = month.mean_share(rows, 1 - seconds.clip(_MINIMUM_SECONDS / 2) / seconds.clip(_MINIMUM_SECONDS))
-    if subject.gap_seconds and subject.gap_seconds <= _OFTEN_SECONDS and share >= _WORTH_SHRINKING:
+    if (gap_seconds := month.latest_gap_seconds(subject)) <= _OFTEN_SECONDS and share >= _WORTH_SHRINKING:
         evidence = (
-            f"It ran {subject.runs:,} times, about every {duration(subject.gap_seconds)}. A run takes"
+            f"It ran {subject.runs:,} times, about every {duration(gap_seconds)}. A run takes"
             f" {duration(subject.usual_seconds or 0)} and is billed for a minute."
             " The saving holds if runs double in length."
         )
-        change = f"Run it half as often: every {duration(2 * subject.gap_seconds)}. This finds its triggers."
+        change = f"Run it half as often: every {duration(2 * gap_seconds)}. This finds its triggers."
         command = actions.aws(subject, "glue get-triggers", dependent_job_name=subject.name)
         yield Claim("billing-minimum", subject, rows, share, evidence, change, command, MEDIUM)

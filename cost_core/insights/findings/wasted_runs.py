@@ -78,7 +78,8 @@ def failures(month: Month) -> Iterator[Claim]:
         evidence = (
             f"{len(rows):,} of {subject.runs:,} runs failed and cost {money.dollars(month.cost(rows))}."
             + (f" {retries:,} of them were retries that failed again." if retries else "")
-            + (f" The latest error: {last['error']}" if last["error"] else "")
+            + f" The latest was on {times.from_ms(int(month.started_ms[rows[-1]])):%Y-%m-%d}"
+            + (f": {last['error']}" if last["error"] else ".")
         )
         if subject.service == "glue" and retries > len(rows) / 2:
             change = "Turn off retries, which mostly fail again, and fix the cause."

@@ -28,6 +28,11 @@ def test_a_second_remedy_for_the_same_idle_workers_counts_only_what_it_adds(plan
     assert total([first, second]) == pytest.approx(second.claim.share * 132e6, abs=2)
 
 
+def test_a_lower_rate_applies_to_what_a_resize_leaves(planted):
+    resize, rate = (one(planted, kind, "retired-and-large").saving_micros for kind in ("oversized", "glue-version"))
+    assert rate == pytest.approx(0.3 * (528e6 - resize), abs=2)
+
+
 def test_a_job_on_a_shared_cluster_only_moves_cost(planted):
     moved = one(planted, "failed-runs", "yarn-flaky")
     assert planted.moved_micros == moved.saving_micros > 0

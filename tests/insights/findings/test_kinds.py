@@ -12,13 +12,13 @@ from tests.insights.planted import AWKWARD, one
 
 # For each kind: where it is planted, and its near misses.
 CASES = {
-    "oversized": (["oversized", "history"], ["healthy-measured", "scales-well", "ended"]),
+    "oversized": (["oversized", "history", "retired-and-large"], ["healthy-measured", "scales-well", "ended"]),
     "undersized": (["undersized"], ["small-enough"]),
     "auto-scaling": (["spiky", "skewed"], ["scaled", "healthy-measured"]),
     "flex": ([AWKWARD], ["backfill-on-large", "busy-backfill", "healthy", "dear", "dear-on-flex"]),
     "billing-minimum": (["brief", "brief-and-small"], ["over-a-minute"]),
-    "glue-version": (["old", "retired"], ["new", "upgraded"]),
-    "python-shell": (["tiny"], ["not-tiny"]),
+    "glue-version": (["old", "retired", "retired-and-large"], ["new", "upgraded"]),
+    "python-shell": (["tiny", "tiny-backfill"], ["not-tiny"]),
     "failed-runs": (["flaky", "yarn-flaky"], ["fails-once"]),
     "timeout": (["hangs"], ["never-hangs", "limit-lowered"]),
     "straggler": (["skewed"], ["even"]),
@@ -26,8 +26,8 @@ CASES = {
     "bookmarks": (["rereads"], ["bookmarked", "steady"]),
     "dev-endpoint": (["forgotten"], ["deleted"]),
     "idle-session": (["left-open"], ["in-use"]),
-    "crawler": (["eager"], ["patient"]),
-    "streaming": (["quiet-stream"], ["busy-stream"]),
+    "crawler": (["eager"], ["patient", "calmed"]),
+    "streaming": (["quiet-stream", "undefined-stream"], ["busy-stream"]),
     "idle-cluster": (["name-j-IDLE"], ["name-j-BUSY"]),
     "spot": (["name-j-TASKS"], ["name-j-SPOT", "name-j-BUSY"]),
     "instance-type": (["name-j-OLD", "name-j-IDLE"], ["name-j-BUSY"]),
