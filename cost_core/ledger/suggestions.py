@@ -56,6 +56,8 @@ def unassigned(reader: Reader, selection: Selection = EVERYTHING) -> list[Sugges
 
 
 def _suggestion(row: database.Row, known: dict[str, str]) -> Suggestion:
+    if (row["field"], row["jobs"], row["owners"]) == ("job", 1, 0):  # one job is no family
+        row = row | {"pattern": row["example"]}
     team, why = row["team"], "This team owns all else that the rule matches"
     if team is None:
         named = {known[word] for word in re.split(r"[\W_]+", team_key(row["pattern"])) if word in known}

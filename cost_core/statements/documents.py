@@ -68,6 +68,10 @@ def all_files(statement: Statement) -> Iterator[tuple[str, bytes]]:
     yield f"journal-{statement.month}.csv", journal_csv(statement)
     yield f"focus-{statement.month}.csv", focus_csv(statement)
     yield f"rules-{statement.month}.toml", rules_toml(statement).encode()
+    yield from team_files(statement)
+
+
+def team_files(statement: Statement) -> Iterator[tuple[str, bytes]]:
     for team, stem in file_stems(statement).items():
         yield f"{stem}.pdf", team_pdf(statement, team)
         yield f"{stem}.xlsx", team_workbook(statement, team)

@@ -21,7 +21,7 @@ from cost_core.statements.model import Statement, days_of, month_before
 
 MOST_LINES = 500  # the rest are summed in one line; the Excel statement has them all
 
-_MARGIN = 48
+_MARGIN = 40
 _WIDTH = pagesizes.A4[0] - 2 * _MARGIN - 12
 _REGULAR, _BOLD = "figo", "figbo"  # FiraGO
 _HAN, _HANGUL = "STSong-Light", "HYSMyeongJo-Medium"  # standard fonts that PDF viewers supply
@@ -93,7 +93,7 @@ def _jobs(statement: Statement) -> list[Flowable]:
     for label, part in _sums(jobs):
         rows.append([label, "", f"{sum(row['runs'] for row in part):,}", *(_sum(part, name) for name in names)])
     header = ["Job", "Service", "Runs", "Used", "Idle", "Unmatched", "Cost"]
-    return [_text("Jobs", _HEADING), _table(header, rows, [68, 42, 64, 58, 60, 66], 5)] if jobs else []
+    return [_text("Jobs", _HEADING), _table(header, rows, [66, 40, 60, 54, 54, 62], 5)] if jobs else []
 
 
 def _adjustments(statement: Statement) -> list[Flowable]:
@@ -149,6 +149,8 @@ def _table(header: list[str], rows: Sequence[list[Any]], widths: list[int], numb
         ("BACKGROUND", (0, 0), (-1, 0), colors.HexColor("#eef1f5")),
         ("LINEBELOW", (0, 1), (-1, -1), 0.25, colors.HexColor("#d5dae1")),
         ("ALIGN", (-numbers, 0), (-1, -1), "RIGHT"),
+        ("LEFTPADDING", (0, 0), (-1, -1), 3),
+        ("RIGHTPADDING", (0, 0), (-1, -1), 3),
         ("VALIGN", (0, 0), (-1, -1), "TOP"),
     ]
     if total:

@@ -35,7 +35,7 @@ def test_groups_are_ranked_and_their_rules_take_nothing_from_other_teams(home):
     groups = suggestions.unassigned(open_reader(home))
     assert [(group.pattern.lower(), group.team, group.cost_micros) for group in groups] == [
         ("etl-*", "Data", 26_400_000),
-        ("sales_*", "Sales", 17_600_000),
+        ("sales_report", "Sales", 17_600_000),
         ("daily-c", None, 13_200_000),
         ("tmp-*", None, 8_800_000),
         ("odd[1]", None, 4_400_000),

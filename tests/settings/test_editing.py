@@ -38,7 +38,15 @@ job = "c"
 split = { A = 60, C = 40 }
 
 # The end"""
-INLINE = 'rules = [\n  # About A\n  { job = "a", team = "A" },\n  { job = "b", team = "B" },\n]\n[allocation]\nidle = "owner"\n'
+INLINE = """\
+rules = [
+  # About A
+  { job = "a", team = "A" },
+  { job = "b", team = "B" },
+]
+[allocation]
+idle = "owner"
+"""
 NEW = Rule(
     job='x"\n[access]\\',
     tags={"cost center": "é"},

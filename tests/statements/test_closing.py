@@ -270,7 +270,8 @@ def test_a_close_that_is_killed_at_any_point_leaves_the_month_open(finance, home
     killed = subprocess.run([sys.executable, "-c", _KILLED_CLOSE, home.path, tmp_path / "steps"], check=False)
     assert killed.returncode == -signal.SIGKILL
     assert home.saved_file.stat().st_size > size
-    assert len(moments := list((tmp_path / "steps").iterdir())) > 60
+    moments = list((tmp_path / "steps").iterdir())
+    assert len(moments) > 60
     for folder in moments:
         with books.opened(Home(folder)) as left:
             assert (list(left.closed), left.charged("2026-04"), left.statement("2026-03")) == (["2026-03"], [], march)

@@ -17,7 +17,14 @@ from tests import facts
 
 TEAM = "Équipe Łódź"
 JOBS = ("données-Ärger-őű", "выгрузка-Ωμέγα-Việt", "<b>&amp;<img src='x'/>", "=1+1")
-RULES = f'[teams."{TEAM}"]\nmonthly_budget_usd = 9\n[[rules]]\njob = "shared"\nsplit = {{ "{TEAM}" = 33.3, Other = 66.7 }}\n'
+RULES = f"""
+[teams."{TEAM}"]
+monthly_budget_usd = 9
+
+[[rules]]
+job = "shared"
+split = {{ "{TEAM}" = 33.3, Other = 66.7 }}
+"""
 
 
 @pytest.fixture(scope="module")

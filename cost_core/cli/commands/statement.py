@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     "--documents",
     "folder",
     type=click.Path(file_okay=False, path_type=Path),
-    help="Also write each team's PDF and Excel statement, the journal, the FOCUS export and the rules to this folder.",
+    help="Write each team's PDF and Excel statement here; without --team, also the journal, FOCUS export and rules.",
 )
 @prints_rows
 @click.pass_obj
@@ -51,17 +51,17 @@ def command(home: Home, first_day: date, teams: tuple[str, ...], show: str, fold
     statement = closing.statement(reader.for_teams(teams) if teams else reader, month_name(first_day))
     say(f"{statement.status}." if statement.lines else f"There are no such charges in {statement.month}.")
     if folder:
-        _write_documents(statement, folder)
+        _write_documents(statement, folder, only_teams=bool(teams))
     views = {"teams": Statement.summary, "jobs": Statement.jobs, "adjustments": Statement.adjustments}
     return {**views, "journal": finance.journal, "focus": finance.focus}[show](statement)
 
 
-def _write_documents(statement: "Statement", folder: Path) -> None:
+def _write_documents(statement: "Statement", folder: Path, only_teams: bool) -> None:
     from cost_core.statements import documents
 
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as problem:
         raise InputError(f"Cannot make {folder}: {problem.strerror}.") from None
-    for name, content in documents.all_files(statement):
+    for name, content in documents.team_files(statement) if only_teams else documents.all_files(statement):
         write_file(folder / name, content)
