@@ -92,8 +92,11 @@ def _other_findings(advice: Advice) -> None:
 
 def plan(here: Visit) -> None:
     advice = _advice(here)
-    with st.container(width=200):
-        made = make_plan(advice, inputs.number("Cut the bill by, %", "target", 30, 1, 100))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        made = make_plan(advice, inputs.number("Cut the bill by, %", "target", 30, 1, 100, width=200))
+        about = "See each team's charge before and after."
+        if st.button("Open as a scenario", icon=":material/alt_route:", help=about, disabled=not made.findings):
+            scenarios.open_scenario(as_scenario(made))
     short = made.shortfall_micros
     tiles.show(
         tiles.cost(
@@ -112,10 +115,6 @@ def plan(here: Visit) -> None:
         savings_charts.towards_target(made)
     with st.card("The changes"):
         _table(advice, made.findings, "plan", (*_USUAL[:4], "running_micros", *_USUAL[4:6]))
-        with st.container(horizontal=True, vertical_alignment="center"):
-            if st.button("Open as a scenario", type="primary", icon=":material/alt_route:"):
-                scenarios.open_scenario(as_scenario(made))
-            text.caption("See each team's charge before and after.")
 
 
 def realised_savings(here: Visit) -> None:

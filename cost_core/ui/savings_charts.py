@@ -68,7 +68,10 @@ def before_and_after(table: Table) -> None:
         if row["before_micros"] > 0
     ]
     charts.draw(_against_prediction, rows, 34 * len(rows) + 40, about="The change in each job's cost per run")
-    text.caption("A bar is what happened, and a diamond is what was predicted.")
+    text.caption(
+        "A bar is what happened. A diamond is what was predicted: by the accepted finding, else by the simulator from"
+        " the job's other sizes alone."
+    )
 
 
 def _against_prediction(height: int) -> alt.TopLevelMixin:

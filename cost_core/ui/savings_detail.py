@@ -60,6 +60,8 @@ def _panel(asked: str) -> None:
     st.markdown(f"**Why.** {text.safe(listing.evidence(finding))}")
     st.markdown(f"**The change.** {text.safe(finding.claim.change)}")
     st.code(finding.claim.command, "bash", wrap_lines=True)
+    if "update-job" in finding.claim.command:
+        text.caption("`update-job` replaces a job's whole definition, so this starts from the present one.")
     _decision(here, finding)
     _links(advice, finding)
 

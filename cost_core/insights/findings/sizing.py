@@ -58,11 +58,15 @@ def _auto_scaling(month: Month, jobs: Sequence[Known]) -> Iterator[Claim]:
         if share >= _WORTH_SCALING and not _pays_minimum(subject, job):
             evidence = (
                 f"It holds {job.setup.label} throughout, needs them only at its peaks, and leaves {share:.0%} of that"
-                f" idle. {_SCALING_FOLLOWS:.0%} of the idle time is counted. {job.evidence_detail}."
+                f" idle. {_SCALING_FOLLOWS:.0%} of the idle time is counted. {_source(job)}"
             )
             change = f"Turn on auto scaling, with {job.setup.workers} workers as the ceiling."
             command = actions.update_job(subject, {"--enable-auto-scaling": "true"})
             yield Claim("auto-scaling", subject, rows, share * _SCALING_FOLLOWS, evidence, change, command)
+
+
+def _source(job: Job) -> str:
+    return f"This rests on {job.evidence_detail.replace('A replayed', 'a replayed')}."
 
 
 def _needs_its_size(job: Job) -> bool:
@@ -91,10 +95,12 @@ def _resized(month: Month, jobs: Sequence[Known]) -> Iterator[Claim]:
 def _resize(tried: Tried, advice: Recommendation, fewer: bool) -> Claim:
     subject, job, best = tried.subject, tried.job, advice.best
     short, now, workers = _pays_minimum(subject, job), job.setup, best.setup.workers
+    tried_before = best.observed_runs >= LEAST_SUCCESSES
+    cautions = [] if tried_before else best.warnings
     evidence = (
         f"A run takes {duration(advice.current.seconds or 0)} on {now.label}{' and is billed for a minute' * short}."
         f" On {workers} it should take {duration(best.seconds or 0)}, and the saving holds if it takes"
-        f" {duration(best.high_seconds or 0)}. {job.evidence_detail}. {' '.join(best.warnings)}"
+        f" {duration(best.high_seconds or 0)}. {_source(job)} {' '.join(cautions)}"
     ).strip()
     if now.on_glue_spark:
         command = actions.update_job(subject, WorkerType=now.worker_type, NumberOfWorkers=workers)
@@ -102,7 +108,7 @@ def _resize(tried: Tried, advice: Recommendation, fewer: bool) -> Claim:
         command = f"# In `aws emr create-cluster`, counting the primary node:\n--instance-count {workers + 1}"
     kind = "undersized" if not fewer else "billing-minimum" if short else "oversized"
     change = f"Go from {now.workers} to {workers} {'workers' if now.on_glue_spark else 'nodes'}."
-    risk = LOW if best.observed_runs >= LEAST_SUCCESSES else None
+    risk = LOW if tried_before else None
     return Claim(kind, subject, tried.rows, tried.share, evidence, change, command, risk, workers=workers)
 
 

@@ -107,7 +107,9 @@ def _look_at(subject: Subject, run_id: str) -> str:
         return actions.aws(subject, "emr-containers describe-job-run", virtual_cluster_id=subject.cluster, id=run_id)
     if subject.kind == "yarn":
         return f"yarn logs -applicationId {shlex.quote(run_id)}"
-    return actions.aws(subject, "emr list-steps", cluster_id=subject.cluster or run_id, step_states="FAILED")
+    if subject.cluster:
+        return actions.aws(subject, "emr list-steps", cluster_id=subject.cluster, step_states="FAILED")
+    return actions.aws(subject, "emr list-clusters", cluster_states="TERMINATED_WITH_ERRORS")
 
 
 def bookmarks(month: Month) -> Iterator[Claim]:
