@@ -15,7 +15,7 @@ import msgspec
 from cost_core import database, times
 from cost_core.collect import failures
 from cost_core.collect.aws import Place, Reply, Stopped
-from cost_core.collect.landing import Landing, stored
+from cost_core.collect.landing import FORMAT, Landing, stored
 from cost_core.home import Home
 from cost_core.records import Batch, Checkpoint, Record
 from cost_core.settings import Settings
@@ -90,8 +90,12 @@ class Visit:
         if rejected:
             self.problems.setdefault("Some items could not be used and were left out.", []).extend(rejected)
 
-    def put(self, *records: Record, views: Iterable[Batch] = ()) -> None:
+    def put(self, *records: Record, views: Sequence[Batch] = ()) -> None:
         self.collection.landing.put(self.source, records, views)
+
+    def land(self, label: str, batches: Sequence[Batch], checkpoints: Sequence[Checkpoint]) -> None:
+        """Land a bill now, while its files are there."""
+        self.collection.landing.land(label, [*batches, Batch(self.source, FORMAT).add(checkpoints)])
 
     def stored(self, sql: str, **parameters: Any) -> list[database.Row]:
         """Query the store, where `$account` and `$region` are this place's."""

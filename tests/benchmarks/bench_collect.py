@@ -13,6 +13,7 @@ from tests.collect.account import Account, at
 from tests.collect.fake_aws import FakeAws
 
 JOBS, CALL_SECONDS = 1000, 0.05
+ALLOCATED_AT_ONCE = 400_000  # runs; up to here, the ledger's own memory grows with a first collection
 # It fetches what `collect` does for each job, and neither prices nor stores any of it.
 _PLAIN_LOOP = """
 import boto3
@@ -26,7 +27,8 @@ for page in glue.get_paginator("get_jobs").paginate():
 
 def run(sizes: list[int]) -> Iterator[Result]:
     yield from speed()
-    yield from memory(JOBS * 100, min(max(max(sizes), JOBS * 400), JOBS * 1000))
+    if max(sizes) >= 2 * ALLOCATED_AT_ONCE:
+        yield from memory(ALLOCATED_AT_ONCE, 2 * ALLOCATED_AT_ONCE)
 
 
 def speed() -> Iterator[Result]:
@@ -42,25 +44,29 @@ def speed() -> Iterator[Result]:
 
 
 def memory(fewer: int, more: int) -> Iterator[Result]:
-    peaks = []
+    """The later collection finds one new run for each job."""
+    first, later = [], []
     for runs in (fewer, more):
         with _serve(runs // JOBS, 0) as aws, _pointed_at(aws), harness.scratch() as folder:
-            peaks.append(_collect(folder).peak_mb)
-    measured = f"{peaks[0]:,.0f} MB, then {peaks[1]:,.0f} MB"
-    yield Result(f"collect {fewer:,} runs, then {more:,}", measured, "at most 1.5x", peaks[1] <= 1.5 * peaks[0])
+            first.append(_collect(folder).peak_mb)
+            next(iter(aws.accounts.values())).newest = -1
+            later.append(_collect(folder).peak_mb)
+    for work, (less_mb, more_mb) in {"a first collection of": first, "a later collection onto": later}.items():
+        measured = f"{less_mb:,.0f} MB, then {more_mb:,.0f} MB"
+        yield Result(f"{work} {fewer:,} runs, then {more:,}", measured, "at most 1.25x", more_mb <= 1.25 * less_mb)
 
 
 class _Generated(Account):
     """Makes a job's runs when asked, so that the server's memory does not grow either."""
 
-    runs_a_job = 0
+    runs_a_job = newest = 0
 
     def _runs(self, job):
-        return range(self.runs_a_job)
+        return range(self.newest, self.runs_a_job)
 
     def glue_get_job_runs(self, JobName, **asked):
         page = super().glue_get_job_runs(JobName, **asked)
-        starts = [(number, at(2) - timedelta(days=300) * number / self.runs_a_job) for number in page["JobRuns"]]
+        starts = [(number, at(5) - timedelta(days=300) * number / self.runs_a_job) for number in page["JobRuns"]]
         same = {"JobName": JobName, "JobRunState": "SUCCEEDED", "ExecutionTime": 600, "MaxCapacity": 10.0}
         times = [(number, {"StartedOn": when, "CompletedOn": when + timedelta(minutes=11)}) for number, when in starts]
         return page | {"JobRuns": [{"Id": f"jr_{JobName}_{number}", **same, **when} for number, when in times]}

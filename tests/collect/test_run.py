@@ -143,7 +143,7 @@ def test_a_killed_collection_resumes(account, aws, home, collect, costs):
             killed.wait(120)
 
     aws.before = hold
-    process = start(home, "landing.PIECE_RECORDS = 1")
+    process = start(home, "landing.PIECE_SECONDS = landing.FETCHING_TO_LANDING = 0")
     try:
         assert early_is_stored.wait(120) and reached_late.wait(120)
     finally:
@@ -183,7 +183,7 @@ def test_no_checkpoint_lands_after_a_piece_that_did_not(account, home, collect, 
 
     monkeypatch.setattr(publish, "land", fail_once)
     with monkeypatch.context() as small:
-        small.setattr(landing, "PIECE_RECORDS", 4)
+        small.setattr(landing, "PIECE_SECONDS", 0)
         assert "It does not add up" in collect("glue", exit_code=1)
     collect("glue")
 

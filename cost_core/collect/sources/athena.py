@@ -14,7 +14,7 @@ from cost_core.database import identifier, literal
 from cost_core.errors import InputError
 from cost_core.importing import s3
 from cost_core.importing.files import read_file
-from cost_core.records import Batch
+from cost_core.records import Checkpoint
 from cost_core.settings.collect import Cur
 from cost_core.sources.billing_terms import PRODUCT_CODES
 from cost_core.sources.context import Context
@@ -42,7 +42,7 @@ def collect(visit: Visit) -> None:
     for month in months:
         url = run_query(visit.aws, chosen, month_query(chosen.athena_table or "", columns, month))
         read_on[month] = today
-        _land(visit, url, month, Batch(visit.source, "Collected replies").add(visit.remember(key, read_on)))
+        _land(visit, url, month, visit.remember(key, read_on))
     visit.put(*(turn or ()))
 
 
@@ -135,7 +135,7 @@ def run_query(place: Place, chosen: Cur, sql: str) -> str:
     )
 
 
-def _land(visit: Visit, url: str, month: date, done: Batch) -> None:
+def _land(visit: Visit, url: str, month: date, done: list[Checkpoint]) -> None:
     client = visit.aws.client("s3")
     with tempfile.TemporaryDirectory(prefix="sparkcost-") as scratch:
         files = s3.download(
@@ -145,4 +145,4 @@ def _land(visit: Visit, url: str, month: date, done: Batch) -> None:
             raise InputError(f"Athena's result is not at {url}, or is no bill. Check the workgroup's result location.")
         batch.delivery = None  # each result is a whole month, whatever its name looks like
         visit.report_rejected(batch.rejected)
-        visit.collection.landing.land(f"cur {month:%Y-%m} from Athena", [batch, done])
+        visit.land(f"cur {month:%Y-%m} from Athena", [batch], done)

@@ -13,7 +13,6 @@ from cost_core.importing.inputs import InputFile
 from cost_core.importing.neighbours import documents, listed_files
 from cost_core.importing.paths import read_files
 from cost_core.importing.result import ImportResult
-from cost_core.records import Batch
 from cost_core.sources.context import Context
 
 _MONTH = re.compile(r"(?:^|/)(?:billing_period=(\d{4})-(\d\d)|(\d{4})(\d\d)01-\d{8}|year=(\d{4})/month=(\d\d?))/", re.I)
@@ -59,8 +58,7 @@ def _fetch(visit: Visit, month: str, objects: list[s3.S3Object]) -> None:
         if result.rejected_files:  # some of a delivery would replace all of the one before
             raise InputError(result.problems()[0])
         visit.report_rejected(result.rejected_rows)
-        done = Batch(visit.source, "Collected replies").add(visit.remember(key, mark))
-        visit.collection.landing.land(f"cur {month}", [*batches, done])
+        visit.land(f"cur {month}", batches, visit.remember(key, mark))
 
 
 def _newest_manifests(objects: Sequence[s3.S3Object]) -> list[s3.S3Object]:

@@ -33,7 +33,8 @@ def test_everything_that_glue_bills_is_collected_through_short_and_empty_pages(a
     assert not any(b"hunter2" in file.read_bytes() for file in home.store.iterdir())
 
 
-def test_with_nothing_new_a_job_takes_one_call_and_nothing_is_stored(account, aws, collect, stored):
+def test_with_nothing_new_a_job_takes_one_call_and_nothing_is_stored(account, aws, collect, stored, monkeypatch):
+    monkeypatch.setattr("cost_core.collect.landing.HELD_RECORDS", 100)
     for job in ("load", "clean"):
         account.add_job(job)
         for hour in range(260):
