@@ -139,7 +139,7 @@ def _day_input(name: str, default: date) -> date:
         url.put({name: str(st.session_state[key] or default)})
 
     earliest, latest = _CALENDAR
-    st.date_input(text.heading(name), None, earliest, latest, key, on_change=keep, format="YYYY-MM-DD", width=130)
+    st.date_input(text.heading(name), None, earliest, latest, key, on_change=keep, format="YYYY-MM-DD", width=160)
     return value
 
 

@@ -24,9 +24,13 @@ import streamlit as st
 st.title("Bare")
 st.write(st.selectbox("Period", {list(PERIODS.values())}, 1))
 """
-# Notes the last click, the end of the script, and the frames after the last change to the page and to its first chart.
+# The script has ended at the server's last message. A quick run does not always show in the page's own state.
+_LISTEN = """window.WebSocket = class extends WebSocket {
+    constructor(...given) { super(...given); this.addEventListener('message', () => window.ran = performance.now()) }
+}"""
+# Notes the last click, and the frames after the last change to the page and to its first chart.
 _WATCH = """() => {
-    const app = document.querySelector('[data-testid=stApp]'), main = document.querySelector('[data-testid=stMain]');
+    const main = document.querySelector('[data-testid=stMain]');
     const note = name => requestAnimationFrame(() => setTimeout(() => window[name] = performance.now()));
     addEventListener('pointerup', () => { window.began = performance.now(); window.ran = window.drawn = null }, true);
     new MutationObserver(changes => {
@@ -34,14 +38,12 @@ _WATCH = """() => {
         const chart = main.querySelector('[data-testid=stVegaLiteChart]');
         if (chart && changes.some(change => chart.contains(change.target))) note('drawn');
     }).observe(main, {subtree: true, childList: true, characterData: true, attributeFilter: ['d']});
-    new MutationObserver(() => {
-        window.ran = app.dataset.testScriptState == 'notRunning' ? performance.now() : null;
-        note('painted');
-    }).observe(app, {attributeFilter: ['data-test-script-state']});
 }"""
 # With no chart that changed, the whole page counts.
-_TIMES = "({rerun: ran - began, chart: (drawn || painted) - began, page: painted - began})"
-_QUIET = "() => window.ran && performance.now() - Math.max(window.ran, window.painted) > 700"
+_TIMES = """(end => ({rerun: ran - began, chart: (drawn || end) - began, page: end - began}))(
+    Math.max(ran, window.painted || 0))"""
+_QUIET = """() => window.ran && performance.now() - Math.max(ran, window.painted || 0) > 700
+    && document.querySelector('[data-test-script-state=notRunning]')"""
 
 
 def run(sizes: list[int]) -> Iterator[Result]:
@@ -80,6 +82,7 @@ def _paths(home):
 def _measure(browser, address):
     page = browser.new_page(viewport=driving.LAPTOP)
     page.set_default_timeout(300_000)
+    page.add_init_script(_LISTEN)
     start = time.perf_counter()
     page.goto(address)
     driving.settle(page)
