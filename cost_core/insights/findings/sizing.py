@@ -23,6 +23,7 @@ _WORTH_GROWING = 0.08
 _WORTH_SCALING = 0.25
 _SCALING_FOLLOWS = 0.7  # assumed: auto scaling lets workers go late, so it frees only this much of their idle time
 _USES_ITS_SIZE = 0.75
+_BUSY = 0.8
 
 
 def capacity(month: Month, jobs: Sequence[Known]) -> Iterator[Claim]:
@@ -32,6 +33,7 @@ def capacity(month: Month, jobs: Sequence[Known]) -> Iterator[Claim]:
         for known in jobs
         if known.job.cohorts and known.subject.successes >= LEAST_SUCCESSES and not known.job.setup.auto_scaling
     ]
+    fixed = [known for known in fixed if not _fits(*known)]
     scaled = list(_auto_scaling(month, fixed))
     taken = {claim.subject.start for claim in scaled if claim.share}
     resized = list(_resized(month, [known for known in fixed if known.subject.start not in taken]))
@@ -40,6 +42,15 @@ def capacity(month: Month, jobs: Sequence[Known]) -> Iterator[Claim]:
     for subject, job in fixed:
         if subject.start not in taken and _pays_minimum(subject, job):
             yield from _merged_runs(month, subject)
+
+
+def _fits(subject: Subject, job: Job) -> bool:
+    """Metrics that show busy workers and no queue leave nothing to simulate."""
+    if not isinstance(job.curve, MetricsCurve) or len(job.cohorts) > 1 or _pays_minimum(subject, job):
+        return False
+    demand = job.curve.demand
+    busy_seconds = np.minimum(demand.needed / job.setup.executors, 1).sum() * demand.slice_seconds
+    return busy_seconds >= _BUSY * demand.seconds and demand.peak * _BUSY <= job.setup.executors
 
 
 def _pays_minimum(subject: Subject, job: Job) -> bool:
