@@ -95,8 +95,8 @@ def _report(work, views, totals, frozen, alone, peak_mb):
     slowest = max(view.seconds for view in views)
     yield Result(
         f"{work}: latency",
-        f"median {cuts[9]:.2f} s ({cuts[9] / alone:.1f}x one person's {alone:.2f} s), 95th percentile {cuts[18]:.2f} s, "
-        f"slowest {slowest:.2f} s",
+        f"median {cuts[9]:.2f} s ({cuts[9] / alone:.1f}x one person's {alone:.2f} s), "
+        f"95th percentile {cuts[18]:.2f} s, slowest {slowest:.2f} s",
     )
     yield Result(f"{work}: server memory", f"{peak_mb:,.0f} MB at its peak", "2 GB", peak_mb <= MEMORY_GOAL_MB)
 

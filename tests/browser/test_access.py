@@ -11,6 +11,7 @@ from datetime import timedelta
 from urllib.parse import urlencode
 
 import oidc_provider_mock
+import pyarrow as pa
 import pypdf
 import pytest
 from playwright.sync_api import expect
@@ -59,6 +60,7 @@ def scenario_link(change):
 
 
 HALF_OF_EVERYTHING = scenario_link(changes.UsageChange(factor=0.5))
+ABOUT_THE_OTHER = scenario_link(changes.GlueChange(teams=(OTHER,), workers=2))
 
 
 @pytest.fixture(scope="module")
@@ -247,7 +249,7 @@ def hand_edited(home):
         ("trends", {"view": "budgets", "team": OTHER, "budget": OTHER}),
         ("savings", {"team": OTHER}),
         ("scenarios", {"scenario": HALF_OF_EVERYTHING}),
-        ("scenarios", {"scenario": scenario_link(changes.GlueChange(teams=(OTHER,), workers=2))}),
+        ("scenarios", {"scenario": ABOUT_THE_OTHER}),
         ("statements", {"of": OTHER, "team": OTHER}),
         ("data", {"view": "reconciliation"}),
         ("ownership", {"view": "audit"}),
@@ -266,7 +268,8 @@ def test_hand_edited_links_show_a_member_no_more(browser, company, address):
         for path, parameters in hand_edited(company):
             visitor.open(path, **parameters)
             visitor.download_all()
-            leaks[visitor.page.url] = {name for name in visitor.saw(secrets) if name not in str(parameters)}
+            typed = str(parameters).replace(ABOUT_THE_OTHER, OTHER)  # a page may repeat what the link itself says
+            leaks[visitor.page.url] = {name for name in visitor.saw(secrets) if name not in typed}
     assert {url: found for url, found in leaks.items() if found} == {}
 
 
@@ -320,6 +323,15 @@ VIEWS = {
 }
 
 
+def content(kind, element):
+    """An element without what differs from one run to the next: a download's id, and Arrow's padding."""
+    if kind == "download_button":
+        return element.label
+    if kind == "vega_lite_chart":
+        return element.spec, [pa.ipc.open_stream(each.data.data).read_all().to_pylist() for each in element.datasets]
+    return pa.ipc.open_stream(element.arrow_data.data).read_all().to_pylist() if kind == "dataframe" else element
+
+
 def test_another_teams_new_spend_changes_nothing_that_a_member_is_sent(own_full_home):
     """This finds leaks that a search for names and sums cannot: counts, shares, ranks and filter choices."""
     home = own_full_home
@@ -331,9 +343,11 @@ def test_another_teams_new_spend_changes_nothing_that_a_member_is_sent(own_full_
         with sessions.session(address, {"X-Forwarded-Email": "someone@example.com", "X-Groups": "finance"}) as visit:
             drawn = {(path, query): visit(path, query) for path, queries in VIEWS.items() for query in queries}
         assert all("heading" in page and "exception" not in page for page in drawn.values())
-        for button in (button for page in drawn.values() for button in page.get("download_button", [])):
-            button.ClearField("deferred_file_id")
-        return {(*view, kind): elements for view, page in drawn.items() for kind, elements in page.items()}
+        return {
+            (*view, kind): [content(kind, element) for element in elements]
+            for view, page in drawn.items()
+            for kind, elements in page.items()
+        }
 
     with driving.serving(home) as address:
         before, spend = everything_drawn(), open_reader(home).total()["cost_micros"]

@@ -57,9 +57,11 @@ def test_restore_keeps_what_it_replaces_and_the_whole_audit_log(home, made, spar
     before = state(home)
     closing.reopen(home, "2026-04", "admin@example.com")
     bill(home, 300)
-    facts.configure(home, "# later")
+    facts.configure(home, '[access]\nmode = "oidc"')
     later, held = state(home), open_reader(home)
-    assert "What it replaced is in" in sparkcost("restore", made).stderr
+    told = sparkcost("restore", made).stderr
+    assert "What it replaced is in" in told
+    assert "Check [access]" in told
     assert state(home) == before
     assert held.slice(("job",)).total("cost_micros") == 300_000_000
     assert [row["action"] for row in audit.log(home).rows] == [
