@@ -14,7 +14,7 @@ SELECT day, pool_id, team, team_percent, reason, basis, quantity, rate_usd, assu
     used_micros, idle_micros, cost_micros
 FROM ledger WHERE day BETWEEN $first_day AND $last_day AND run_no = $run ORDER BY day, pool_id, team
 """
-_POOLS = "SELECT * FROM pools WHERE day BETWEEN $first_day AND $last_day AND pool_id IN (SELECT unnest($pools))"
+_POOLS = "FROM pools_by_id WHERE day BETWEEN $first_day AND $last_day AND pool_id IN (SELECT unnest($pools))"
 _SIZE = ("kind", "worker_type", "workers", "max_capacity", "glue_version", "flex", "execution_seconds", "dpu_seconds")
 _UNITS = {
     "vcpu": "vCPU-hours",

@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from cost_core.pricing.book import PriceBook
 
 MOST_ROWS = 1_000_000
-ROLLUP_FROM_CHARGES = 200_000  # a smaller ledger is summed as fast as its rollup
 _REMEMBERED = 128
 
 _P = ParamSpec("_P")
@@ -181,8 +180,7 @@ class Reader:
 @per_reader
 def _slice(reader: Reader, by: tuple[str, ...], selection: Selection, limit: int | None) -> Table:
     query = slices.SliceQuery(reader.settings)
-    large = reader._interactive and reader._snapshot.charges >= ROLLUP_FROM_CHARGES
-    sql = query.sums(by, selection, not reader.sees_everything, reader._rollup if large else None)
+    sql = query.sums(by, selection, not reader.sees_everything, reader._rollup if reader._interactive else None)
     cursor = reader._ledger_cursor(reader._scope)
     found = cursor.execute(f"{sql} LIMIT {int(limit or MOST_ROWS + 1)}", query.values).fetchall()
     if len(found) > MOST_ROWS:

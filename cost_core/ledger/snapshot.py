@@ -48,10 +48,6 @@ class Snapshot:
     def all_plain(self) -> bool:
         return not database.value(self.con.cursor(), "SELECT bool_or(NOT plain) FROM main.owners")
 
-    @cached_property
-    def charges(self) -> int:
-        return database.value(self.con.cursor(), "SELECT count(*) FROM store.charges")
-
     def under(self, other: Settings) -> "Snapshot":
         """The same data under other rules, teams and policies. Prices stay as they were stored."""
         return Snapshot(self.home, self.generation, other, _connect(self.generation, self.settings))

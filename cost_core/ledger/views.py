@@ -102,7 +102,8 @@ def other_views(scope: Scope) -> str:
     pools = f"(SELECT * EXCLUDE ({', '.join(f'{name}_vcore' for name in paired)}) REPLACE ({chosen}) FROM store.pools)"
     views = {
         "workloads": ("main.workloads", "workload_id IN (SELECT workload_id FROM owners)"),
-        "pools": (pools, f"if(meter = 'cluster', {_ON_MY_CLUSTERS}, pool_id IN (SELECT pool_id FROM ledger))"),
+        "pools": (pools, "resource IN (SELECT resource FROM workloads)"),
+        "pools_by_id": (pools, "true"),  # only for ids taken from the reader's own `ledger`
     }
     return ";".join(
         f"CREATE VIEW {name} AS SELECT * FROM {source} WHERE {'true' if scope.teams is None else mine}"

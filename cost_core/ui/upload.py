@@ -1,6 +1,5 @@
 """Importing files through the browser, and taking an import back."""
 
-import re
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
@@ -14,22 +13,17 @@ from cost_core.errors import InputError
 from cost_core.home import Home
 from cost_core.importing.result import ImportResult
 from cost_core.report_table import Table
-from cost_core.sources.context import Context
+from cost_core.sources.context import TYPED, Context, check_typed
 from cost_core.store import audit
 from cost_core.ui import navigation, text
 from cost_core.ui.visit import Visit
 
 _RESULT, _ROUND = "import_result", "upload_round"
-# For each option that is typed: its pattern, an example, and its help.
-_TYPED = {
-    "cluster": (r"\S+", "j-2AXXXXXXGAPLF", "For YARN, instance and step files with no describe-cluster reply."),
-    "region": (
-        r"[a-z]{2,4}(-[a-z]+)+-\d+",
-        "eu-west-1",
-        "For files that state none. Otherwise prices are us-east-1's.",
-    ),
-    "account": (r"\d{12}|all", "111122223333", "For files that state none. Type `all` for a bill that covers several."),
-    "job": (r".+", "nightly-load", "For tags, crawls and metrics that name no job or crawler."),
+_HELP = {
+    "cluster": "For YARN, instance and step files with no describe-cluster reply.",
+    "region": "For files that state none. Otherwise prices are us-east-1's.",
+    "account": "For files that state none. Type `all` for a bill that covers several.",
+    "job": "For tags, crawls and metrics that name no job or crawler.",
 }
 _CHOSEN = {
     "product": ("A Cost Explorer view is of", ("glue", "emr", "ec2", "ebs", "cluster")),
@@ -75,8 +69,8 @@ def forget_form(visit: Visit, imports: Table) -> None:
 
 def _options() -> dict[str, Any]:
     options: dict[str, Any] = {}
-    for column, (name, (_, example, meaning)) in zip(st.columns(len(_TYPED)), _TYPED.items(), strict=True):
-        typed = column.text_input(text.heading(name), placeholder=example, help=meaning, key=f"upload_{name}")
+    for column, (name, (_, example)) in zip(st.columns(len(TYPED)), TYPED.items(), strict=True):
+        typed = column.text_input(text.heading(name), placeholder=example, help=_HELP[name], key=f"upload_{name}")
         options[name] = typed.strip() or None
     for column, (name, (label, offered)) in zip(st.columns(len(_CHOSEN)), _CHOSEN.items(), strict=True):
         options[name] = column.selectbox(label, offered, None, placeholder="As the file says", key=f"upload_{name}")
@@ -86,9 +80,8 @@ def _options() -> dict[str, Any]:
 def _import(home: Home, files: Sequence[UploadedFile], options: dict[str, Any]) -> ImportResult:
     from cost_core.importing.paths import import_paths
 
-    for name, (pattern, example, _) in _TYPED.items():
-        if options[name] and not re.fullmatch(pattern, options[name]):
-            raise InputError(f"The {name} “{options[name]}” is not like {example}. Nothing was imported.")
+    for name in TYPED:
+        check_typed(name, options[name])
     any_account = options["account"] == "all"
     context = Context(**options | {"account": None} if any_account else options)
     with tempfile.TemporaryDirectory(prefix="sparkcost-upload-") as folder:

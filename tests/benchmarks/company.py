@@ -1,6 +1,7 @@
 """A large made-up company for benchmarks: a year, 50 shared clusters, 40 teams and 20,000 skewed jobs."""
 
 import atexit
+import os
 import shutil
 from datetime import date, timedelta
 from functools import cache
@@ -12,6 +13,7 @@ from cost_core import demo
 from cost_core.demo import generate
 from cost_core.demo.definition import Budget, Company, Job, SharedCluster, Spell
 from cost_core.home import Home
+from cost_core.store import generations
 from tests.benchmarks.harness import scratch
 
 LAST_DAY = date(2026, 6, 30)
@@ -69,7 +71,8 @@ def settings_text(runs, seed=SEED):
 def home_with(runs, seed=SEED):
     """A filled home that this process's benchmarks share. Change only a `copy_of` it."""
     home = Home(_folder() / f"{runs}-{seed}")
-    demo.fill_with(home, company(runs, seed), seed, LAST_DAY)
+    if generations.current(home) is None:
+        demo.fill_with(home, company(runs, seed), seed, LAST_DAY)
     return home
 
 
@@ -79,6 +82,9 @@ def copy_of(home, folder):
 
 @cache
 def _folder():
+    """Ten million runs take minutes to make, so under BENCH_DIR homes are kept for the next run."""
+    if kept := os.environ.get("BENCH_DIR"):
+        return Path(kept, "homes")
     folder = scratch()
     atexit.register(folder.cleanup)
     return Path(folder.name)

@@ -6,7 +6,7 @@ import pytest
 
 from cost_core import money, times
 from cost_core.home import Home
-from cost_core.ledger import publish, reader
+from cost_core.ledger import publish
 from cost_core.ledger.prune import prune
 from cost_core.ledger.reader import open_reader
 from cost_core.ledger.reconciliation import reconcile
@@ -124,9 +124,8 @@ def test_order_repetition_and_forgetting_change_nothing(filled, home, monkeypatc
     assert open_reader(home).slice(FINEST) == whole.slice(FINEST)
 
 
-def test_rollups_give_the_same_answers(filled, monkeypatch):
+def test_rollups_give_the_same_answers(filled):
     whole = filled[0]
-    monkeypatch.setattr(reader, "ROLLUP_FROM_CHARGES", 0)
     quick = open_reader(whole.home, interactive=True)
     periods = [EVERYTHING, EVERYTHING.during(day(16), times.month_end(day(17))), EVERYTHING.during(day(-13), day(17))]
     for by in (("team", "day"), ("job", "month"), ("cluster", "team", "tag:team"), ()):

@@ -1,22 +1,21 @@
 """`sparkcost import`."""
 
-import re
 from typing import Any
 
 import click
 
 from cost_core.cli import output
+from cost_core.errors import InputError
 from cost_core.home import Home
-from cost_core.sources.context import Context
+from cost_core.sources.context import Context, check_typed
 
 
-def _like(pattern: str, example: str) -> Any:
-    def check(ctx: click.Context, param: click.Parameter, given: str | None) -> str | None:
-        if given is not None and not re.fullmatch(pattern, given):
-            raise click.BadParameter(f"{given!r} is not like {example}")
-        return given
-
-    return check
+def _typed(ctx: click.Context, param: click.Parameter, given: str | None) -> str | None:
+    try:
+        check_typed(str(param.name), given)
+    except InputError as problem:
+        raise click.BadParameter(str(problem)) from None
+    return given
 
 
 @click.command("import")
@@ -24,19 +23,19 @@ def _like(pattern: str, example: str) -> Any:
 @click.option(
     "--cluster",
     metavar="ID",
-    callback=_like(r"\S+", "j-2AXXXXXXGAPLF"),
+    callback=_typed,
     help="The EMR cluster of YARN, instance and step files that have no describe-cluster reply beside them.",
 )
 @click.option(
     "--region",
     metavar="R",
-    callback=_like(r"[a-z]{2,4}(-[a-z]+)+-\d+", "eu-west-1"),
+    callback=_typed,
     help="The region of whatever states none. Without it, list prices are us-east-1's.",
 )
 @click.option(
     "--account",
     metavar="ID",
-    callback=_like(r"\d{12}|all", "111122223333, or all"),
+    callback=_typed,
     help="The account of whatever states none, or `all` for a bill that covers several.",
 )
 @click.option(
