@@ -43,8 +43,8 @@ def predict(asks: Sequence[Ask]) -> np.ndarray:
     doubts = np.zeros((2, len(asks)))
     for (job, worker_type), positions, runs in zip(series, series.values(), seen, strict=True):
         if job.curve:
-            growths = np.array([asks[position][2] for position in positions])
-            predicted[:, positions] = _from_curve(job.curve, runs, sizes[positions], growths, predicted[:, positions])
+            own_sizes, growths = sizes[positions].tolist(), [asks[position][2] for position in positions]
+            predicted[:, positions] = _from_curve(job.curve, runs, own_sizes, growths, predicted[:, positions])
         source = runs.cohorts[0].setup.worker_type if runs.cohorts else worker_type
         if source != worker_type:
             doubts[:, positions] = np.log(_machine_doubt(source, worker_type))[:, None]
@@ -93,26 +93,35 @@ def _from_history(seen: list[_Series], positions: list[list[int]], sizes: np.nda
 
 
 def _from_curve(
-    curve: Curve, runs: _Series, sizes: np.ndarray, growths: np.ndarray, by_history: np.ndarray
+    curve: Curve, runs: _Series, sizes: list[float], growths: list[float], by_history: np.ndarray
 ) -> np.ndarray:
     """The curve's shape, bent to pass through the median at each observed size."""
-    shape = np.array([_grown(curve, size, growth) for size, growth in zip(sizes.tolist(), growths, strict=True)]).T
+    shapes = [_grown(curve, size, growth) for size, growth in zip(sizes, growths, strict=True)]
     if not runs.cohorts:
-        return shape
-    x, new_x = np.log(runs.sizes), np.log(sizes)
-    observed = [(cohort.seconds, cohort.low_seconds, cohort.high_seconds) for cohort in runs.cohorts]
-    seconds, low, high = np.log(np.array(observed)).T
-    bends = seconds - np.log([curve.predict(size).seconds for size in runs.sizes])
-    distance = abs(new_x[:, None] - x).min(1)
+        return np.array(shapes).T
+    x, new_x = [math.log(size) for size in runs.sizes], [math.log(size) for size in sizes]
+    seconds, low, high = np.log(
+        np.array([(each.seconds, each.low_seconds, each.high_seconds) for each in runs.cohorts])
+    ).T
+    bends = (seconds - np.log([curve.predict(size).seconds for size in runs.sizes])).tolist()
     # Where the curve had to be bent, its shape is in doubt too.
-    misfit = max(np.ptp(bends), abs(bends).min() / 2) * np.minimum(distance / math.log(2), 1)
-    spread = np.array([np.interp(new_x, x, seconds - low), np.interp(new_x, x, high - seconds)])
-    own_doubt = abs(np.log(shape[1:] / shape[0]))
-    tapered = np.clip(own_doubt * distance / _NEAR, np.minimum(own_doubt, _LEAST_DOUBT), own_doubt)
-    reach = np.sqrt(np.where(growths == 1, tapered, own_doubt) ** 2 + spread**2 + misfit**2)
-    middle = shape[0] * np.exp(np.interp(new_x, x, bends))
-    bent = np.array([middle, middle / np.exp(reach[0]), middle * np.exp(reach[1])])
-    return np.where((distance < _OBSERVED_WITHIN) & (growths == 1), by_history, bent)
+    most_misfit = max(max(bends) - min(bends), min(map(abs, bends)) / 2)
+    between = (np.interp(new_x, x, seen).tolist() for seen in (bends, seconds - low, high - seconds))
+    bent = by_history.T.tolist()
+    for place, (bend, below, above) in enumerate(zip(*between, strict=True)):
+        distance, grown = min(abs(new_x[place] - each) for each in x), growths[place] != 1
+        if grown or distance >= _OBSERVED_WITHIN:
+            likely, least, most = shapes[place]
+            misfit, taper = most_misfit * min(distance / math.log(2), 1), 1 if grown else min(distance / _NEAR, 1)
+            down = math.hypot(_tapered(least / likely, taper), below, misfit)
+            up = math.hypot(_tapered(most / likely, taper), above, misfit)
+            bent[place] = [likely * math.exp(bend + reach) for reach in (0, -down, up)]
+    return np.array(bent).T
+
+
+def _tapered(ratio: float, taper: float) -> float:
+    doubt = abs(math.log(ratio))
+    return max(doubt * taper, min(doubt, _LEAST_DOUBT))
 
 
 def _grown(curve: Curve, size: float, growth: float) -> tuple[float, float, float]:
