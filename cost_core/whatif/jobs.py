@@ -64,6 +64,11 @@ class Job:
                 counts[cohort.setup.size] = counts.get(cohort.setup.size, 0) + cohort.successes
         return counts
 
+    def has_run_around(self, worker_type: str, workers: int) -> bool:
+        """At this size, or on both sides of it."""
+        seen = [count for _, name, count in self.successes if name == worker_type]
+        return bool(seen) and min(seen) <= workers <= max(seen)
+
     @property
     def evidence(self) -> str:
         return self.curve.name if self.curve else evidence.HISTORY if self.successes else evidence.NONE

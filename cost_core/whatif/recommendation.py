@@ -13,6 +13,7 @@ from cost_core.whatif.simulation import Outcome, nearby_sizes, simulate
 
 RESIZE, KEEP, NOT_ENOUGH, MISSES_DEADLINE = "resize", "keep", "not enough evidence", "misses the deadline"
 _MOST_STEP = 2
+_SIZES_FOR_A_SHAPE = 3
 _WORTH_MOVING = 0.95
 _STEPS = (0.5, 0.75, 1, 1.5, 2)
 _FINE_STEPS = tuple(2 ** (step / 8) for step in range(-8, 9))
@@ -30,8 +31,10 @@ class Recommendation:
     @property
     def headline(self) -> str:
         if self.verdict in (RESIZE, KEEP):
-            verb = "Use" if self.best.job.is_typed else "Move to" if self.verdict == RESIZE else "Stay at"
-            return f"{verb} {self.best.setup.label}"
+            job, setup = self.best.job, self.best.setup
+            if setup.kind == job.setup.kind and setup.worker_type != job.setup.worker_type:
+                return f"On that type, use {setup.label}"
+            return f"{'Use' if job.is_typed else 'Move to' if self.verdict == RESIZE else 'Stay at'} {setup.label}"
         return "The deadline is at risk" if self.verdict == MISSES_DEADLINE else "Not enough evidence"
 
     @property
@@ -72,7 +75,8 @@ def _choose(current: Outcome, considered: list[Outcome], limit_seconds: float) -
     if current.high_seconds is None:
         return NOT_ENOUGH, None, "The job has no successful run."
     if current.usd is None:
-        return NOT_ENOUGH, None, f"The price of {current.setup.worker_type} is not known."
+        place = f" in {current.job.region}" * bool(current.job.region)
+        return NOT_ENOUGH, None, f"The price of {current.setup.worker_type}{place} is not known."
     # A typed figure's doubt is the same at every size, so there the slow ends are compared with each other.
     typed = current.job.is_typed
     enough_usd = ((current.high_usd or 0) if typed else current.usd) * _WORTH_MOVING
@@ -89,17 +93,36 @@ def _choose(current: Outcome, considered: list[Outcome], limit_seconds: float) -
     best = min(in_time, key=lambda each: each.high_usd or 0)
     if current.high_seconds > limit_seconds:
         return RESIZE, best, "It is the cheapest size that is sure to meet the deadline."
+    further = _further(considered, min(enough_usd, (best.high_usd or 0) * _WORTH_MOVING), limit_seconds)
     if (best.high_usd or 0) < enough_usd:
-        return RESIZE, best, "It costs less even at the slow end of its range."
-    hopeful = any((each.low_usd or 0) < enough_usd and (each.seconds or 0) <= limit_seconds for each in untried)
-    if hopeful and not current.job.curve:
+        return RESIZE, best, f"It costs less even at the slow end of its range.{further}"
+    if not further and not current.job.curve and any(_may_pay(each, enough_usd, limit_seconds) for each in untried):
         metrics = ", Glue's metrics" * current.setup.on_glue_spark
         advice = f"An event log{metrics} or one run at another size would tell."
         return NOT_ENOUGH, None, f"Another size may cost less, but could cost more. {advice}"
-    return KEEP, None, f"{no_size} is sure to cost less{' and meet the deadline' * (limit_seconds < math.inf)}."
+    deadline = " and meet the deadline" * (limit_seconds < math.inf)
+    return KEEP, None, f"{no_size} is sure to cost less{deadline}.{further}"
+
+
+def _further(considered: list[Outcome], below_usd: float, limit_seconds: float) -> str:
+    """Names a size that would have been chosen but for the limit on a step."""
+    sure = [each for each in considered if (each.high_usd or 0) < below_usd]
+    if not (sure := [each for each in sure if (each.high_seconds or 0) <= limit_seconds]):
+        return ""
+    cheapest = min(sure, key=lambda each: each.high_usd or 0)
+    return f" {cheapest.setup.label} would cost less, but is over a 2x step away: go there in steps."
+
+
+def _may_pay(outcome: Outcome, below_usd: float, limit_seconds: float) -> bool:
+    """Three sizes show the curve's shape, so then a saving has to be likely, and not merely possible."""
+    usd = outcome.usd if len(outcome.job.successes) >= _SIZES_FOR_A_SHAPE else outcome.low_usd
+    return (usd or 0) < below_usd and (outcome.seconds or 0) <= limit_seconds
 
 
 def _within_step(current: Outcome, other: Outcome) -> bool:
-    """The step is in executors, or in workers for a size that has run: from 4 workers to 2 leaves a third of them."""
-    step = other.setup.workers / current.setup.workers if other.observed_runs else other.setup.vcpu / current.setup.vcpu
-    return 1 / _MOST_STEP <= step <= _MOST_STEP
+    """The step is in executors, or in workers among the sizes that have run: from 4 workers to 2 leaves a third."""
+    old, new = current.setup, other.setup
+    return 1 / _MOST_STEP <= new.vcpu / old.vcpu <= _MOST_STEP or (
+        1 / _MOST_STEP <= new.workers / old.workers <= _MOST_STEP
+        and other.job.has_run_around(new.worker_type, new.workers)
+    )

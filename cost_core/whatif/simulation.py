@@ -1,5 +1,6 @@
 """One typical run of a job after a change: how long it takes and what it costs, each with a 90% range."""
 
+import math
 from collections.abc import Sequence
 
 import msgspec
@@ -68,4 +69,14 @@ def nearby_sizes(job: Job, change: Change, steps: Sequence[float], seen: bool = 
     if setup.kind == "python-shell":
         return [setup.workers]
     tried = {cohort.setup.workers for cohort in job.cohorts if seen and cohort.setup.worker_type == setup.worker_type}
-    return sorted(tried.union(setup.with_vcpu(job.setup.vcpu * step).workers for step in steps))
+    for step in steps:
+        workers = math.ceil(setup.workers * step)
+        # Between sizes that have run, half and double are in workers, which is the step that may be advised there.
+        whole = (
+            step in (0.5, 2)
+            and len(job.cohorts) > 1
+            and setup == job.setup
+            and job.has_run_around(setup.worker_type, workers)
+        )
+        tried.add(workers if whole else setup.with_vcpu(job.setup.vcpu * step).workers)
+    return sorted(tried)

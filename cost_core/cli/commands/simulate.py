@@ -81,8 +81,12 @@ def command(
 
 def _explain(advice: list["Recommendation"]) -> None:
     for each in advice if len(advice) <= _MOST_EXPLAINED else ():
-        job = each.current.job
+        job, worker_type = each.current.job, each.current.setup.worker_type
         now = f" (now {job.setup.label})" * bool(job.cohorts)
-        say(f"{job.name}{now}: {each.headline}. {each.reason} Evidence: {job.evidence_detail}.")
+        other = f" on {worker_type}" * (
+            each.current.setup.kind == job.setup.kind and worker_type != job.setup.worker_type
+        )
+        evidence = f" Evidence: {job.evidence_detail}." * (each.current.seconds is not None)
+        say(f"{job.name}{now}{other}: {each.headline}. {each.reason}{evidence}")
     for assumed in dict.fromkeys(each.current.assumed for each in advice if each.current.assumed):
         say(f"Assumed: {assumed}.")

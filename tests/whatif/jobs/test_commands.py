@@ -110,3 +110,21 @@ def test_backtest_and_compare(run, rows):
 def test_an_empty_home_gives_no_rows(sparkcost, command):
     done = sparkcost(command, "--format", "json")
     assert (done.exit_code, json.loads(done.stdout)) == (0, [])
+
+
+def test_simulate_never_says_to_stay_on_a_type_that_the_job_is_not_on(run):
+    told = run("simulate short --worker-type G.2X,G.4X --workers 30").stderr
+    assert ") on G.2X: On that type, use" in told
+    assert ") on G.4X: On that type, use" in told
+    assert "Stay at" not in told
+
+
+def test_simulate_asks_for_no_more_sizes_when_three_show_that_none_is_cheaper(run):
+    assert "Stay at 9 × G.1X" in run("simulate sized").stderr
+
+
+def test_simulate_names_a_cheaper_size_that_is_over_a_step_away(sparkcost, home):
+    facts.land(home, [facts.glue_run("flat", start=day, workers=10 if day < 5 else 40) for day in range(10)])
+    told = sparkcost("simulate", "flat").stderr
+    assert "Move to 20 × G.1X" in told
+    assert "10 × G.1X would cost less, but is over a 2x step away" in told
