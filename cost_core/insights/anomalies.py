@@ -189,7 +189,7 @@ def _described(cost: np.ndarray, expected: list[float], columns: list[int], wind
 
 def _job_reason(described: dict[str, Any], runs: np.ndarray, columns: list[int]) -> str:
     counted, usual = runs[columns].mean(), np.median(runs[columns[0] - 7 * np.arange(1, 5)])
-    if usual and counted >= usual * _JOB_RATIO:
+    if usual >= 1 and counted >= usual * _JOB_RATIO:
         return f"{_times_usual(described)} the usual cost, with {counted:,.0f} runs a day instead of {usual:,.0f}"
     return f"{_times_usual(described)} the usual cost{', from dearer runs' if usual and counted else ''}"
 

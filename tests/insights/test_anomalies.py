@@ -91,3 +91,9 @@ def test_a_period_without_data_has_none(home):
 def test_the_command(sparkcost):
     rows = json.loads(sparkcost("anomalies", "--team", "weekend", "--format", "json").stdout)
     assert {(row["level"], row["excess_usd"]) for row in rows} == {("job", "17.600000"), ("team", "17.600000")}
+
+
+def test_a_young_job_with_dearer_runs_is_not_said_to_run_more_often(tmp_path):
+    land(home := Home(tmp_path), daily("young", lambda n: 0 if n < -20 else 2 if n < -5 else 8))
+    rows = anomalies(open_reader(home), PERIOD).rows
+    assert {row["reason"].partition(", ")[2] for row in rows if row["job"]} == {"from dearer runs"}

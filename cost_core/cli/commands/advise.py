@@ -39,6 +39,8 @@ def command(home: Home, target: str | None, teams: tuple[str, ...], with_dismiss
         + f" Another {money.dollars(found.moved_micros)} would only move between teams."
         * bool(found.moved_micros)
     )
+    if found.caveat:
+        say(found.caveat)
     if percent is not None:
         made = plan.make_plan(found, percent)
         findings = made.findings

@@ -21,6 +21,7 @@ MOST_NOTE = 1000
 _RULES = (
     clusters.find,
     always_on.dev_endpoints,
+    always_on.uncosted_endpoints,
     always_on.idle_sessions,
     always_on.crawlers,
     always_on.streams,
@@ -57,6 +58,13 @@ class Advice:
     def savings(self) -> list[Finding]:
         """The findings that lower the bill by a known amount."""
         return [finding for finding in self.live if finding.saving_micros and finding.claim.lowers_bill]
+
+    @property
+    def caveat(self) -> str | None:
+        pruned = self.month.reader.rows("SELECT pruned_before AS day FROM store.meta")[0]["day"]
+        if pruned and pruned > self.first_day:
+            return f"Runs before {pruned} were pruned, so the savings on jobs leave out those days."
+        return None
 
     @property
     def moved_micros(self) -> int:

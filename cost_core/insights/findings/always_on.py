@@ -9,7 +9,7 @@ import numpy as np
 from cost_core import money
 from cost_core.insights.findings import actions
 from cost_core.insights.findings.claims import Claim
-from cost_core.insights.findings.month import DAY_SECONDS, Month, Subject
+from cost_core.insights.findings.month import DAY_SECONDS, LEAST_MICROS, Month, Subject
 from cost_core.insights.findings.wording import count, duration
 from cost_core.pricing import quotes
 
@@ -41,6 +41,13 @@ FROM (SELECT * EXCLUDE (name) FROM streams) JOIN points USING (run_no)
 WHERE at_ms >= epoch_ms($first_day::DATE) AND worker_type NOT NULL
 GROUP BY run_no, workers, worker_type, glue_version HAVING busy NOT NULL AND workers > 1
 """
+_LISTED_ENDPOINTS = """
+SELECT name, run.account, run.region, min(day) AS first_day, max(day) AS last_day,
+    list(DISTINCT team ORDER BY team) AS teams
+FROM (FROM runs WHERE kind = 'dev-endpoint' AND status = 'running') AS run
+JOIN (SELECT run_no, day, team, cost_micros FROM ledger WHERE kind = 'dev-endpoint') USING (run_no)
+GROUP BY name, run.account, run.region HAVING sum(cost_micros) < $least_micros ORDER BY ALL
+"""
 
 
 def dev_endpoints(month: Month) -> Iterator[Claim]:
@@ -55,12 +62,38 @@ def dev_endpoints(month: Month) -> Iterator[Claim]:
             " A dev endpoint is billed for as long as it exists, used or not."
         )
         if subject.name:
-            change = "Delete the endpoint, and develop in interactive sessions, which stop when idle."
-            command = actions.aws(subject, "glue delete-dev-endpoint", endpoint_name=subject.name)
+            change, command = _delete_endpoint(subject)
         else:
             change = "The bill does not name the endpoints. List them, and delete each with delete-dev-endpoint."
             command = "aws glue list-dev-endpoints"
         yield Claim("dev-endpoint", subject, subject.rows, 1, evidence, change, command)
+
+
+def uncosted_endpoints(month: Month) -> Iterator[Claim]:
+    """A listing of endpoints does not say when it was made, so alone it shows little or none of their cost."""
+    if not month.reader.rows("SELECT 1 FROM workloads WHERE kind = 'dev-endpoint' LIMIT 1"):
+        return
+    costed = {subject.name for subject in month.of_kind("dev-endpoint")}
+    for row in month.reader.rows(_LISTED_ENDPOINTS, {"least_micros": LEAST_MICROS}):
+        if (name := row["name"]) not in costed:
+            subject = Subject(
+                *("glue", "dev-endpoint", name),
+                cluster=None,
+                resource=name,
+                cost_micros=0,
+                stated_region=row["region"],
+                **row,
+            )
+            evidence = (
+                f"It existed when it was listed, and is billed until it is deleted. Its cost after {subject.last_day}"
+                " is not known: import a bill, or run `sparkcost collect`."
+            )
+            yield Claim("dev-endpoint", subject, subject.rows, None, evidence, *_delete_endpoint(subject))
+
+
+def _delete_endpoint(subject: Subject) -> tuple[str, str]:
+    change = "Delete the endpoint, and develop in interactive sessions, which stop when idle."
+    return change, actions.aws(subject, "glue delete-dev-endpoint", endpoint_name=subject.name)
 
 
 def idle_sessions(month: Month) -> Iterator[Claim]:

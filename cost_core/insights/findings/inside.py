@@ -75,21 +75,29 @@ def _small_files(log: SparkLog, inside: Profile) -> Iterator[_Loss]:
 
 def unseen(month: Month, jobs: Sequence[Known]) -> Iterator[Claim]:
     costly = [s for s in month.of_kind("spark", "streaming", "cluster") if s.cost_micros >= _COSTLY_MICROS]
-    costly = [subject for subject in costly if subject.runs or (subject.service == "glue" and subject.name)]
+    costly = [
+        subject
+        for subject in costly
+        if subject.runs or (subject.name if subject.service == "glue" else subject.cluster)
+    ]
     if not costly:
         return
     seen = month.by_run(month.reader.arrow(_SEEN), "seen") > 0
     logged = {subject.start for subject, job in jobs if job.curve}
     for subject in costly:
         if subject.start not in logged and not seen[subject.start : subject.stop].any():
+            missing = "metrics or event logs" if subject.runs or subject.service == "glue" else "YARN applications"
             evidence = (
-                f"It cost {money.dollars(subject.cost_micros)}, and there are no metrics or event logs to show how"
-                " much of that it used."
+                f"It cost {money.dollars(subject.cost_micros)}, and there are no {missing} to show how much of that it"
+                " used."
             )
             yield Claim("no-metrics", subject, subject.rows, None, evidence, *_how_to_see(month, subject))
 
 
 def _how_to_see(month: Month, subject: Subject) -> tuple[str, str]:
+    if not subject.runs and subject.service == "emr":
+        change = "It may be idle. Collect its YARN applications, and end it if there are none."
+        return change, "sparkcost collect --source emr,yarn"
     if not subject.runs:
         return "Only the bill knows of it. Collect its runs and metrics.", "sparkcost collect --source glue,metrics"
     if subject.service == "emr":

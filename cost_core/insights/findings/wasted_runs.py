@@ -24,6 +24,8 @@ _LEAST_INPUTS = 8
 _LEAST_GROWTH = 1.1
 _RISING_STEPS = 0.9
 _MOST_BOOKMARK_SHARE = 0.5
+_LEAST_SLOWDOWN = 1.5  # with no input sizes to go by
+_STEADY_CORRELATION = 0.9
 
 _BYTES_READ = """
 SELECT run_no, sum(value) AS input_bytes
@@ -118,6 +120,8 @@ def bookmarks(month: Month) -> Iterator[Claim]:
     known = month.succeeded & (inputs > 0)
     rises = np.append(0, (np.diff(inputs) > 0).cumsum())
     for subject in month.of_kind("spark"):
+        if not known[subject.start : subject.stop].any():
+            yield from _slowing(month, subject)
         if rises[subject.stop - 1] - rises[subject.start] < _LEAST_INPUTS / 2:
             continue
         rows = month.current_runs(subject)
@@ -139,7 +143,34 @@ def _rereading(month: Month, subject: Subject, rows: np.ndarray, inputs: np.ndar
         f" {size(inputs[-1])}, and its runtime with it. Only about {new_share:.1%} of each run's input is new."
         + (" Bookmarks are off." if enabled is False else " Its definition is unknown: check that bookmarks are off.")
     )
+    yield _bookmark(subject, rows, min(reading_share * (1 - new_share), _MOST_BOOKMARK_SHARE), evidence)
+
+
+def _slowing(month: Month, subject: Subject) -> Iterator[Claim]:
+    """Glue's runs state no input size. A climbing runtime counts only where bookmarks are known to be off."""
+    rows, enabled = month.current_runs(subject), month.definition(subject).get("bookmarks")
+    rows = rows[month.succeeded[rows] & (month.seconds[rows] > 0)]
+    seconds = month.seconds[rows]
+    if enabled or len(rows) < _LEAST_INPUTS or seconds[-1] < _LEAST_SLOWDOWN * seconds[0]:
+        return
+    quarters = np.array([np.median(part) for part in np.array_split(seconds, 4)])
+    every_quarter_rose = np.diff(quarters).min() > np.ptp(quarters) / 10
+    if not every_quarter_rose or np.corrcoef(np.arange(len(rows)), seconds)[0, 1] < _STEADY_CORRELATION:
+        return
+    evidence = (
+        f"Its runtime climbed steadily over {len(rows):,} runs, from {duration(seconds[0])} to {duration(seconds[-1])},"
+        " as it does when each run reads all earlier input again."
+        + (
+            " Bookmarks are off. Half of the climb is counted."
+            if enabled is False
+            else " Check that bookmarks are off."
+        )
+    )
+    share = month.mean_share(rows, (1 - quarters[0] / seconds).clip(0)) * _MOST_BOOKMARK_SHARE
+    yield _bookmark(subject, rows, share if enabled is False else None, evidence)
+
+
+def _bookmark(subject: Subject, rows: np.ndarray, share: float | None, evidence: str) -> Claim:
     change = "Turn on bookmarks, give each source a transformation_ctx, call job.commit(), and append to the output."
     command = actions.update_job(subject, {"--job-bookmark-option": "job-bookmark-enable"})
-    share = min(reading_share * (1 - new_share), _MOST_BOOKMARK_SHARE)
-    yield Claim("bookmarks", subject, rows, share, evidence, change, command)
+    return Claim("bookmarks", subject, rows, share, evidence, change, command)
