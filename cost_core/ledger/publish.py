@@ -126,7 +126,8 @@ def _note_bill_days(con: database.Connection, file_ids: list[int]) -> None:
     """An export's lines, credits and tax bear on their whole month, and on runs that began the evening before."""
     con.execute(
         """INSERT INTO changed_days
-        SELECT DISTINCT if(charge = 'usage' AND detail > 1, first_day, month_of(first_day)) - (resource IS NOT NULL)::INT,
+        SELECT DISTINCT
+            if(charge = 'usage' AND detail > 1, first_day, month_of(first_day)) - (resource IS NOT NULL)::INT,
             if(charge = 'usage' AND detail > 1, last_day, last_day(last_day))
         FROM store.bill_lines WHERE file_id IN (SELECT unnest(?))""",
         [file_ids],

@@ -6,6 +6,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import date
+from itertools import repeat
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from cost_core import database
@@ -186,4 +187,4 @@ def _slice(reader: Reader, by: tuple[str, ...], selection: Selection, limit: int
     if len(found) > MOST_ROWS:
         raise InputError(f"That slice has over {MOST_ROWS:,} rows. Choose a shorter period or fewer dimensions.")
     columns = (*by, *slices.MEASURES)
-    return Table(columns, [dict(zip(columns, row, strict=True)) for row in found])
+    return Table(columns, list(map(dict, map(zip, repeat(columns), found))))

@@ -8,11 +8,15 @@ CREATE OR REPLACE TEMP MACRO identity_of(run) AS hash(run.service, run.cluster, 
 
 DELETE FROM staged_runs WHERE day_of(coalesce(ended_ms, observed_ms)) < (SELECT pruned_before FROM store.meta);
 
+-- Only the ids of the whole history are read. The other columns are fetched for the few runs that match.
+CREATE OR REPLACE TEMP TABLE same_ids AS
+SELECT run_no FROM store.runs WHERE hash(run_id) IN (SELECT hash(run_id) FROM staged_runs);
+SET VARIABLE first_match = (SELECT min(run_no) FROM same_ids);
+
 CREATE OR REPLACE TEMP TABLE known_runs AS
-SELECT run.* FROM store.runs AS run
-WHERE run.run_no IN (
-    SELECT run_no FROM store.runs WHERE hash(run_id) IN (SELECT hash(run_id) FROM staged_runs)
-) AND identity_of(run) IN (SELECT identity_of(staged) FROM staged_runs AS staged);
+SELECT * FROM store.runs AS run
+WHERE run_no >= getvariable('first_match') AND run_no IN (FROM same_ids)
+    AND identity_of(run) IN (SELECT identity_of(staged) FROM staged_runs AS staged);
 
 CREATE OR REPLACE TEMP TABLE seen_again AS
 SELECT identity_of(staged) AS identity FROM staged_runs AS staged GROUP BY ALL HAVING count(*) > 1

@@ -93,7 +93,6 @@ class Import:
 
 def prepare(con: database.Connection) -> None:
     con.execute(database.read_sql(__file__, "macros.sql"))
-    con.execute("ALTER TABLE store.imports ADD COLUMN IF NOT EXISTS all_accounts BOOLEAN DEFAULT false")  # TEMPORARY
     con.execute("CREATE TEMP TABLE changed_days (first_day DATE, last_day DATE)")
 
 
