@@ -30,7 +30,15 @@ _RULES = (
     wasted_runs.failures,
     wasted_runs.bookmarks,
 )
-_JOB_RULES = (sizing.capacity, inside.from_logs, inside.unseen, python_shell.find, rates.versions, rates.flex)
+_JOB_RULES = (
+    sizing.capacity,
+    inside.from_logs,
+    inside.unseen,
+    python_shell.find,
+    rates.versions,
+    rates.flex,
+    clusters.old_types,
+)
 
 
 @dataclass(frozen=True, eq=False)

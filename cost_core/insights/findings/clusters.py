@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -15,11 +15,13 @@ from cost_core.insights.findings import actions
 from cost_core.insights.findings.claims import LOW, Claim
 from cost_core.insights.findings.fleets import Fleet, Replayed, load_fleets, replay
 from cost_core.insights.findings.month import Month
+from cost_core.insights.findings.simulated import Known
 from cost_core.insights.findings.wording import duration
 from cost_core.pricing import catalog
 from cost_core.whatif.cluster.history import History, histories
 from cost_core.whatif.cluster.rates import new_groups
 from cost_core.whatif.cluster.setup import Setup
+from cost_core.whatif.costing import full_size_costs
 
 _MOSTLY_IDLE = 0.6
 _STILL_IDLE = 0.5
@@ -156,15 +158,20 @@ def _spot(stack: _Stack) -> Iterator[Claim]:
         yield stack.claim("spot", setup, after, evidence, change, command)
 
 
+def _newer_type(name: str) -> str | None:
+    old = _OLD_TYPE.fullmatch(name)
+    newer = catalog.instance_types().get(f"{old[1]}5{old[2]}") if old else None
+    return newer.name if newer and newer.yarn_memory_mb else None
+
+
 def _other_type(month: Month, fleet: Fleet) -> Setup | None:
     """A newer x86 generation is no slower. Graviton may be, so it is only for a cluster with room for that."""
     latest, types = fleet.latest, catalog.instance_types()
     if (name := latest.get("instance_type")) not in types or types[name].architecture == "arm64":
         return None
-    if (old := _OLD_TYPE.fullmatch(name)) and latest["instance_types"] == 1:
-        newer = f"{old[1]}5{old[2]}"
-        if newer in types and types[newer].yarn_memory_mb and month.reader.book.rate(latest["region"], f"emr:{newer}"):
-            return Setup(instance_type=newer)
+    newer = _newer_type(name) if latest["instance_types"] == 1 else None
+    if newer and month.reader.book.rate(latest["region"], f"emr:{newer}"):
+        return Setup(instance_type=newer)
     has_room = fleet.idle_micros >= _ROOM_TO_BE_SLOWER * fleet.cost_micros and not latest["auto_terminate"]
     return Setup(graviton=True) if has_room and not _BEFORE_GRAVITON.match(latest["release"] or "") else None
 
@@ -180,11 +187,35 @@ def _instance_type(stack: _Stack) -> Iterator[Claim]:
         return
     pairs = zip(history.groups, new_groups(stack.month.reader, history, setup), strict=True)
     swaps = sorted({(old.instance_type, new.instance_type) for old, new in pairs if old != new})
-    change = f"Launch it with {', '.join(f'{new} for {old}' for old, new in swaps)}."
-    command = "# In its launch settings:\n" + "\n".join(f"InstanceType={new}  # was {old}" for old, new in swaps)
+    change, command = _launch_with(swaps)
     if setup.graviton:
         evidence = f"Graviton nodes of the same size cost {share:.0%} less, even if its work takes a quarter longer."
         yield stack.claim("instance-type", setup, after, evidence, f"{change} Native code must run on ARM.", command)
     else:
-        evidence = f"It runs on an old generation. The same size of a newer one costs {share:.0%} less."
-        yield replace(stack.claim("instance-type", setup, after, evidence, change, command), risk=LOW, certain=True)
+        claim = stack.claim("instance-type", setup, after, _old_generation(share), change, command)
+        yield replace(claim, risk=LOW, certain=True)
+
+
+def old_types(month: Month, jobs: Sequence[Known]) -> Iterator[Claim]:
+    """For jobs whose runs state their nodes and name no cluster, so that there is nothing to replay."""
+    swaps = [
+        (subject, job, newer)
+        for subject, job in jobs
+        if subject.kind == "cluster" and not subject.cluster and (newer := _newer_type(job.setup.worker_type))
+    ]
+    sizes = [size for _, job, newer in swaps for size in (job.setup, replace(job.setup, worker_type=newer))]
+    regions = [job.region for _, job, _ in swaps for _ in range(2)]
+    hourly_usd = full_size_costs(month.reader.book, sizes, regions, np.full(len(sizes), 3600.0)).usd.reshape(-1, 2)
+    for (subject, job, newer), (old_usd, new_usd) in zip(swaps, hourly_usd.tolist(), strict=True):
+        if old_usd > 0 and (share := 1 - new_usd / old_usd) >= _WORTH_SWAPPING:
+            words = (_old_generation(share), *_launch_with([(job.setup.worker_type, newer)]))
+            yield Claim("instance-type", subject, month.current_runs(subject), share, *words, risk=LOW, certain=True)
+
+
+def _old_generation(share: float) -> str:
+    return f"It runs on an old generation. The same size of a newer one costs {share:.0%} less."
+
+
+def _launch_with(swaps: Sequence[tuple[str, str]]) -> tuple[str, str]:
+    change = f"Launch it with {', '.join(f'{new} for {old}' for old, new in swaps)}."
+    return change, "# In its launch settings:\n" + "\n".join(f"InstanceType={new}  # was {old}" for old, new in swaps)

@@ -15,9 +15,11 @@ from cost_core.insights.findings.wording import count, duration, size
 BATCH = ("spark", "python-shell", "ray", "cluster", "yarn", "serverless", "eks")
 _LEAST_SUCCESSES = 3
 _HEADROOM = 2  # a new time-out over the longest successful run
+_HEADROOM_AFTER_FEW = 6
 _FAR_ABOVE = 2  # a hung run, and the present limit, over the new time-out
 _LEAST_TIMEOUT_MINUTES = 15
 _LEAST_FAILURES = 3
+_DEAR_MICROS = 20 * money.MICROS
 _FAILED_SHARE = 0.1
 _MENDED_AFTER_RUNS = 10
 _LEAST_INPUTS = 8
@@ -36,9 +38,10 @@ WHERE last_day >= $first_day GROUP BY ALL ORDER BY run_no
 
 def timeouts(month: Month) -> Iterator[Claim]:
     for subject in month.of_kind(*BATCH):
-        minutes = max(5 * math.ceil(_HEADROOM * subject.longest_seconds / 300), _LEAST_TIMEOUT_MINUTES)
+        headroom = _HEADROOM if subject.successes >= _LEAST_SUCCESSES else _HEADROOM_AFTER_FEW
+        minutes = max(5 * math.ceil(headroom * subject.longest_seconds / 300), _LEAST_TIMEOUT_MINUTES)
         far_seconds = _FAR_ABOVE * minutes * 60
-        if subject.successes < _LEAST_SUCCESSES or subject.longest_unfinished_seconds < far_seconds:
+        if not subject.successes or subject.longest_unfinished_seconds < far_seconds:
             continue
         limit = month.definition(subject).get("timeout_minutes") or subject.timeout_minutes
         if limit and limit < _FAR_ABOVE * minutes:
@@ -46,7 +49,7 @@ def timeouts(month: Month) -> Iterator[Claim]:
         rows = subject.rows[month.seconds[subject.rows] >= far_seconds]
         evidence = (
             f"{count(len(rows), 'run')} hung for up to {duration(subject.longest_unfinished_seconds)}. The longest of"
-            f" {subject.successes:,} successful runs took {duration(subject.longest_seconds)}"
+            f" {count(subject.successes, 'successful run')} took {duration(subject.longest_seconds)}"
             + (f", and the limit is {duration(limit * 60)}." if limit else ".")
             + " The saving comes only in a month with such a run."
         )
@@ -68,7 +71,7 @@ def failures(month: Month) -> Iterator[Claim]:
     found = [
         (subject, rows)
         for subject in month.of_kind(*BATCH)
-        if subject.failures >= _LEAST_FAILURES
+        if _fails_often(subject)
         and month.cost(rows := subject.rows[month.failed[subject.rows]]) >= _FAILED_SHARE * subject.cost_micros
         and not _was_one_incident(month, subject, rows)
     ]
@@ -78,7 +81,7 @@ def failures(month: Month) -> Iterator[Claim]:
     for subject, rows in found:
         last, retries = described[month.run_no[rows[-1]]], int(month.retry[rows].sum())
         evidence = (
-            f"{len(rows):,} of {subject.runs:,} runs failed and cost {money.dollars(month.cost(rows))}."
+            f"{len(rows):,} of {count(subject.runs, 'run')} failed and cost {money.dollars(month.cost(rows))}."
             + (f" {retries:,} of them were retries that failed again." if retries else "")
             + f" The latest was on {times.from_ms(int(month.started_ms[rows[-1]])):%Y-%m-%d}"
             + (f": {last['error']}" if last["error"] else ".")
@@ -90,6 +93,12 @@ def failures(month: Month) -> Iterator[Claim]:
             change = "Fix the cause, starting from the latest failure." if subject.successes else "Fix it or retire it."
             command = _look_at(subject, last["run_id"])
         yield Claim("failed-runs", subject, rows, 1, evidence, change, command)
+
+
+def _fails_often(subject: Subject) -> bool:
+    """A job that seldom runs has few failures to count, so for a dear one it is enough that most of its runs failed."""
+    mostly = subject.failures > subject.runs / 2 and subject.cost_micros >= _DEAR_MICROS
+    return mostly or subject.failures >= _LEAST_FAILURES
 
 
 def _was_one_incident(month: Month, subject: Subject, failed: np.ndarray) -> bool:

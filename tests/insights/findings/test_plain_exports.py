@@ -69,3 +69,27 @@ def test_advice_says_when_its_runs_were_pruned(home, sparkcost):
     day = str(open_reader(home).span()[1])
     sparkcost("prune", "--before", day)
     assert f"Runs before {day} were pruned" in sparkcost("advise").stderr
+
+
+def test_a_job_that_seldom_runs_can_still_hang_or_fail(found):
+    findings = found(
+        nightly("hangs", [1, 2], 1 / 6) + nightly("hangs", [3], 48, status="timeout"),
+        nightly("slow-once", [1, 2], 1 / 6) + nightly("slow-once", [3], 1, status="timeout"),
+        nightly("fails", [1], 2) + nightly("fails", [2, 3], 2, status="failed"),
+        nightly("cheap", [3], 1, status="failed"),
+    )
+    assert {key: each.saving_micros for key, each in findings.items() if each.saving_micros} == {
+        ("timeout", "hangs"): pytest.approx(47 * 4_400_000, abs=1),
+        ("failed-runs", "fails"): 4 * 4_400_000,
+    }
+
+
+def test_an_emr_job_of_the_runs_table_on_an_old_generation(found):
+    on_emr = {"service": "emr", "kind": "cluster", "glue_version": None, "workers": 4}
+    findings = found(
+        nightly("old", worker_type="m4.xlarge", **on_emr), nightly("new", worker_type="m5.xlarge", **on_emr)
+    )
+    # Five nodes for 30 hours, at $0.24 in place of $0.26.
+    assert {key: each.saving_micros for key, each in findings.items()} == {
+        ("instance-type", "old"): pytest.approx(3_000_000, abs=1)
+    }
