@@ -11,8 +11,9 @@ from cost_core.ledger.reader import Reader, per_reader
 from cost_core.ledger.reconciliation import reconcile
 from cost_core.ledger.selection import Selection
 from cost_core.report_table import Table
+from cost_core.statements import closing
 from cost_core.statements.books import closed_months
-from cost_core.statements.model import days_of
+from cost_core.statements.model import days_of, month_before
 
 _FAILING = """
 SELECT DISTINCT source FROM (
@@ -31,13 +32,24 @@ def cautions(reader: Reader, month: str) -> list[str]:
     """A sentence for each estimate, gap or loose end. None of them prevents a close."""
     found = [f"{month} has not ended."] if days_of(month)[1] >= times.today() else []
     found += _about_the_ledger(reader, month)
+    return [*found, *_left_open(reader, month)]
+
+
+def _left_open(reader: Reader, month: str) -> Iterator[str]:
+    """Earlier months that were skipped. Even one with no cost can hold adjustments, which no later month takes over."""
     closed = closed_months(reader.home)
-    with_charges = [row["month"] for row in reader.slice(("month",)).rows]
-    if skipped := [
-        other for other in with_charges if min(closed, default=month) < other < month and other not in closed
-    ]:
-        found.append(f"Earlier months are still open: {', '.join(skipped)}.")
-    return found
+    spent = {row["month"] for row in reader.slice(("month",)).rows}
+    between = [other for other in closing.months(reader)[::-1] if min(closed, default=month) < other < month]
+    waiting = {
+        other: sorted({row["for_month"] for row in closing.statement(reader, other).adjustments().rows})
+        for other in between
+        if other not in closed and month_before(other) in closed
+    }
+    if skipped := [other for other in between if other not in closed and (other in spent or waiting.get(other))]:
+        yield f"Earlier months are still open: {', '.join(skipped)}."
+    for other, corrected in waiting.items():
+        if corrected:
+            yield f"Adjustments for {', '.join(corrected)} wait on {other}, and are charged only when it closes."
 
 
 @per_reader

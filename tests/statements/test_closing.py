@@ -95,6 +95,19 @@ def test_closing_out_of_order(finance):
     assert [finance.charges(month) for month in ("03", "05", "07")] == [{}, {"A": (5, 10)}, {"A": (0, 20)}]
 
 
+def test_closing_past_an_empty_month_warns_of_the_adjustments_that_wait_on_it(finance, home):
+    finance.bill(m04={"A": 4}, m06={"A": 6})
+    finance.close("04")
+    assert "2026-05" not in str(checks.cautions(open_reader(home), "2026-06"))
+    finance.bill(m04={"A": 14})
+    assert checks.cautions(open_reader(home), "2026-06")[-2:] == [
+        "Earlier months are still open: 2026-05.",
+        "Adjustments for 2026-04 wait on 2026-05, and are charged only when it closes.",
+    ]
+    finance.close("05")
+    assert "2026-05" not in str(checks.cautions(open_reader(home), "2026-06"))
+
+
 def test_a_reopened_month_does_not_charge_again_what_a_later_one_has(finance, home):
     finance.bill(m04={"A": 100}, m05={"A": 5})
     finance.close("04")
