@@ -19,6 +19,7 @@ _PERSON = re.compile(r"group:.*\S.*|(\*|[^@*\s]+)@[^@*\s]+", re.IGNORECASE)
 class Grant:
     role: Role
     teams: tuple[str, ...] | None = None  # None is all of them
+    member_of: tuple[str, ...] = ()  # for a viewer, the teams that list them as well
 
 
 class Access(Section, frozen=True):
@@ -58,9 +59,9 @@ class Access(Section, frozen=True):
 
         if among(self.admins):
             return Grant("admin")
-        if among(self.viewers):
-            return Grant("viewer")
         teams = tuple(team for team, people in self.members.items() if among(people))
+        if among(self.viewers):
+            return Grant("viewer", member_of=teams)
         return Grant("member", teams) if teams else None
 
 

@@ -24,6 +24,7 @@ class Viewer:
     name: str
     is_admin: bool
     teams: tuple[str, ...] | None  # None is all of them
+    member_of: tuple[str, ...] = ()  # for someone who sees every team, those that they also belong to
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def admit(settings: Settings) -> Viewer:
             st.button("Sign out", on_click=st.logout, type="tertiary", icon=":material/logout:")
     if grant is None:
         st.stop()
-    return Viewer(person.name, grant.role == "admin", grant.teams)
+    return Viewer(person.name, grant.role == "admin", grant.teams, grant.member_of)
 
 
 def _signed_in(access: Access) -> _Person:

@@ -71,6 +71,9 @@ def _decision(here: Visit, finding: Finding) -> None:
     if made := decisions.load(here.reader.home).get(finding.id):
         when = text.day(times.from_ms(made.at_ms).date())
         text.info(f"{made.status.capitalize()} by {made.who} on {when}. {made.note}")
+    if not _may_decide(here, finding):
+        text.caption("Its team's members and administrators can accept or dismiss it.")
+        return
     with st.container(horizontal=True, vertical_alignment="center"):
         if made:
             clicked = {decisions.OPEN: st.button("Take that back", icon=":material/undo:")}
@@ -87,6 +90,12 @@ def _decision(here: Visit, finding: Finding) -> None:
             decide(chosen_reader(here), [finding.id], status, here.viewer.name, note)
             _close()
             st.rerun()
+
+
+def _may_decide(here: Visit, finding: Finding) -> bool:
+    """A decision changes what everyone is advised, so the right to see every team is not enough."""
+    viewer = here.viewer
+    return viewer.is_admin or viewer.teams is not None or here.reader.for_teams(viewer.member_of).sees(finding.team)
 
 
 def _links(advice: Advice, finding: Finding) -> None:

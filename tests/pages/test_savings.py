@@ -66,6 +66,14 @@ def test_a_member_decides_on_their_own_findings_only(open_page, own_planted_home
     assert not decisions.load(own_planted_home)
 
 
+@pytest.mark.parametrize(("member_of", "offered"), [((), False), (("Data",), False), (("growth",), True)])
+def test_a_viewer_decides_only_for_teams_that_they_belong_to(open_page, planted_home, planted, member_of, offered):
+    viewer = Viewer("viewer@example.com", False, None, member_of)
+    app = open_page("savings", planted_home, viewer, finding=one(planted, "oversized", "oversized").id)
+    assert app.code
+    assert ("Dismiss" in [button.label for button in app.button]) == offered
+
+
 def test_with_nothing_to_save(open_page, home):
     land(home, nightly("healthy"))
     for view, sentence in {"findings": "Nothing in these", "plan": "short of 30%", "realised": "No job has"}.items():

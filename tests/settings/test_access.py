@@ -18,7 +18,7 @@ members = { Sales = ["group: Vertrieb Süd", "both@example.com"], Data = ["both@
     [
         ("kIM@example.COM", [], Grant("admin")),
         ("both@example.com", ["finops"], Grant("admin")),
-        ("any@AUDIT.example.com", ["vertrieb süd"], Grant("viewer")),
+        ("any@AUDIT.example.com", ["vertrieb süd"], Grant("viewer", member_of=("Sales",))),
         (None, [" VERTRIEB SÜD "], Grant("member", ("Sales",))),
         ("both@example.com", [], Grant("member", ("Sales", "Data"))),
         ("other@example.com", ["kim@example.com", "fin"], None),
