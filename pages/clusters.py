@@ -14,8 +14,9 @@ st.title("Clusters")
 period = filters.bar(here, dimensions=())
 first, last = filters.days(period)
 cluster = url.get("cluster")
-filters.caption(here, period.where("service", "emr").where("cluster", [cluster] if cluster else []))
 total = cluster_use.total(reader, first, last, cluster)
+on_clusters = period.where("service", "emr").where("cluster", [cluster] if cluster else [])
+filters.caption(here, on_clusters if total["clusters"] else period)
 if cluster:
     trail.show("All clusters", [("cluster", f"{total['name']} ({cluster})" if total["name"] else cluster)])
 if not total["clusters"]:

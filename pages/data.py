@@ -13,10 +13,19 @@ here = visit.current()
 reader = here.reader
 st.title("Data")
 
-if here.viewer.is_admin:
+# A home that `sparkcost demo` filled refuses real data, so nothing is offered that would be refused.
+holds_sample = here.is_demo and reader.home == here.home
+may_import = here.viewer.is_admin and not holds_sample
+
+if here.viewer.is_admin and holds_sample:
+    text.info(
+        "This home was filled by `sparkcost demo`, and sample data never mixes with real data. "
+        "For your own, start the app on another folder: `sparkcost --home FOLDER serve`."
+    )
+if may_import:
     kinds = "Glue, EMR and YARN replies, bills (CUR, FOCUS, Cost Explorer), runs tables and event logs, zipped or not."
     with st.card("Use your own data" if here.is_demo else "Import files", caption=kinds):
-        if reader.home != here.home:
+        if here.is_demo:
             st.caption("Your first import takes the place of the sample data. The two are never mixed.")
         upload.form(here)
 
@@ -71,6 +80,6 @@ def show_imports() -> None:
 views = {"coverage": ("Coverage", show_coverage)}
 if reader.sees_everything:
     views |= {"reconciliation": ("Reconciliation", show_reconciliation), "imports": ("Imports", show_imports)}
-if here.viewer.is_admin:
+if may_import:
     views["collect"] = ("Collect from AWS", lambda: collect.collect_panel(here.home))
 views[url.view({name: label for name, (label, _) in views.items()})][1]()

@@ -26,8 +26,8 @@ if view == "compare":
 elif view == "saved":
     scenarios_library.saved(library)
 elif not scenario.changes:
-    with st.card("Add a change"):
-        text.caption("Stack changes to jobs and clusters, and see what this period would have cost each team.")
+    about = "Stack changes to jobs and clusters, and see what this period would have cost each team."
+    with st.card("Add a change", caption=about):
         scenarios_editor.add_change(reader, days)
 else:
     try:

@@ -26,5 +26,7 @@ else:
 if not statement.closing and here.reader.sees_everything:
     statement_panels.before_closing(here, statement)
 if statement.lines:
-    statement_panels.all_teams(statement, for_finance=here.reader.sees_everything)
-    statement_panels.one_team(statement)
+    with st.card("Charges by team"):
+        statement_panels.all_teams(statement, for_finance=here.reader.sees_everything)
+    with st.card("A team's statement"):
+        statement_panels.one_team(statement)

@@ -68,7 +68,13 @@ def slice_and_pivot(reader: Reader, selection: Selection) -> None:
         measure = url.choice("Amount", "amount", _MEASURES, width=150, disabled=across == "none") + "_micros"
     if across in by:
         text.info(f"{text.heading(across)} is in the rows already. Choose something else for the columns.")
-    elif across == "none":
+        return
+    with st.card(text.safe(f"By {', '.join(name for name in (*by, across) if name != 'none')}")):
+        _slice_table(reader, selection, by, across, measure)
+
+
+def _slice_table(reader: Reader, selection: Selection, by: tuple[str, ...], across: str, measure: str) -> None:
+    if across == "none":
         table = reader.slice(by, selection, _LISTED + 1)
         _slice_chart(reader, table, by, selection)
         tables.top(table, _LISTED, lambda: reader.slice(by, selection), "slice", (*by, *_AMOUNTS), openable=False)

@@ -20,6 +20,7 @@ TOP = 8
 EXACT = "$,.2f"
 _COMPACT = "abs(datum.value) >= 1000 ? replace(format(datum.value, '$.3~s'), 'k', 'K') : format(datum.value, '$,.4~f')"
 _DAYS_AS_BARS = 125
+_FEW_DAYS, _DAY_PX = 5, 160  # so that a lone day is a bar, and does not fill the chart
 Pairs = tuple[tuple[str, str], ...]
 
 
@@ -36,7 +37,7 @@ def draw(build: Callable[..., Any], rows: Sequence[Row], *arguments: Hashable, a
 @lru_cache(maxsize=256)
 def _spec(build: Callable[..., Any], arguments: tuple[Hashable, ...]) -> str:
     spec = build(*arguments).properties(data=alt.NamedData("rows")).to_dict(validate=False)
-    spec.setdefault("padding", {"top": 5, "right": 5, "bottom": 0, "left": 0})
+    spec.setdefault("padding", {"top": 5, "right": 5, "bottom": 0, "left": 5})
     return json.dumps({key: part for key, part in spec.items() if key not in ("data", "datasets", "config")})
 
 
@@ -94,7 +95,8 @@ def over_time(table: Table, by: str, palette: Mapping[str, str] | None, about: s
     step = 7 if cadence(table) == "Weekly" else 1
     rows = _stack(_segments(known, lambda row: order.index(names.get(row[by], colours.OTHER)), first, last, step))
     pairs = tuple((name, shades.get(name) or colours.GREYS.get(name, colours.GREY)) for name in order)
-    draw(_stacked, [row | {"name": order[row["rank"]]} for row in rows], pairs, text.heading(by), height, about=about)
+    named, days = [row | {"name": order[row["rank"]]} for row in rows], (last - first).days + 1
+    draw(_stacked, named, pairs, text.heading(by), height, days * _DAY_PX if days <= _FEW_DAYS else None, about=about)
     notes = "Each bar is a week, from Monday; the first and last may be shorter. " * (step > 1)
     notes += "Faded bars are mostly estimated." * any(row["opacity"] < 1 for row in rows)
     if notes:
@@ -169,12 +171,15 @@ def _stack(rows: list[Row]) -> list[Row]:
     return rows
 
 
-def _stacked(pairs: Pairs, title: str, height: int) -> alt.Chart:
+def _stacked(pairs: Pairs, title: str, height: int, most_px: int | None) -> alt.Chart:
+    days = day_axis()
+    if most_px:
+        days = days.scale(type="utc", range=[0, alt.ExprRef(f"min(width, {most_px})")])
     return (
         alt.Chart(height=height)
         .mark_rect()
         .encode(
-            day_axis(),
+            days,
             alt.X2("until"),
             alt.Y("top:Q", title=None, axis=dollar_axis()),
             alt.Y2("base"),

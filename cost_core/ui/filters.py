@@ -150,7 +150,7 @@ def _options(reader: Reader, dimension: str) -> dict[str, str]:
 
 def _stale_filters(reader: Reader, selection: Selection) -> list[str]:
     return [
-        f"There are no costs for {name} “{value}” in any period."
+        f"There are no costs for {name} “{text.value(name, value)}” in any period."
         for name, values in selection.filters
         for value in values
         if name in DIMENSIONS

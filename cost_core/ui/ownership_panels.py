@@ -86,8 +86,9 @@ def unassigned(desk: Desk) -> None:
     )
     rows = [asdict(group) | {"rule": f"{group.field} = {group.pattern}"} for group in groups]
     columns = ("rule", "cost_micros", "team", "why", "jobs", "runs", "example")
-    tables.show(Table(columns, rows), "unassigned", labels={"rule": "Suggested rule", "team": "Suggested team"})
-    with st.container(border=True):
+    with st.card("Spend with no owner", caption="In groups that one rule can assign, dearest first."):
+        tables.show(Table(columns, rows), "unassigned", labels={"rule": "Suggested rule", "team": "Suggested team"})
+    with st.card("Give it an owner"):
         by_rule = {row["rule"]: group for row, group in zip(rows, groups, strict=True)}
         chosen = st.selectbox("Assign a group", list(by_rule), key=desk.key("group"))
         start = {by_rule[chosen].field: by_rule[chosen].pattern, "team": by_rule[chosen].team}
@@ -98,10 +99,11 @@ def unassigned(desk: Desk) -> None:
 def rules(desk: Desk) -> None:
     present = settings.parse(desk.text).rules
     rows = [{"rule": number} | rule_form.describe(rule) for number, rule in enumerate(present, 1)]
-    text.caption("The first rule that matches wins. After the rules come tags, then the naming convention.")
-    tables.show(Table(("rule", "when", "owner", "days"), rows), "rules", empty="There are no rules yet.")
+    about = "The first rule that matches wins. After the rules come tags, then the naming convention."
+    with st.card("Rules", caption=about):
+        tables.show(Table(("rule", "when", "owner", "days"), rows), "rules", empty="There are no rules yet.")
     labels = {0: "A new rule"} | {number: f"Rule {number}: {_sentence(rule)}" for number, rule in enumerate(present, 1)}
-    with st.container(border=True):
+    with st.card("Add or change a rule"):
         number = st.selectbox("Edit", list(labels), format_func=labels.__getitem__, key=desk.key("edit"))
         _edit_rule(desk, present, number) if number else _new_rule(desk, len(present))
 
@@ -114,10 +116,11 @@ def teams(desk: Desk) -> None:
         | {"other_spellings": ", ".join(configured[team].aliases) if team in configured else ""}
         for team in desk.teams
     ]
-    tables.show(Table(("team", "cost_micros", "other_spellings"), rows), "teams", empty="No team has been found yet.")
+    with st.card("Teams", caption="Cost is over all time."):
+        listed = Table(("team", "cost_micros", "other_spellings"), rows)
+        tables.show(listed, "teams", empty="No team has been found yet.")
     alike = suggestions.similar_teams(desk.reader)
-    with st.container(border=True):
-        st.markdown("**Merge spellings of a team**")
+    with st.card("Merge spellings of a team"):
         if alike:
             text.caption("These look alike: " + "; ".join(f"{one} and {other}" for one, other in alike[:10]) + ".")
         left, right = st.columns(2)
@@ -133,7 +136,8 @@ def teams(desk: Desk) -> None:
 def audit_log(desk: Desk) -> None:
     home = desk.reader.home
     log = audit.log(home, _MOST_ENTRIES)
-    tables.show(log, "audit-log", whole=lambda: audit.log(home), empty="Nothing has been changed here yet.")
+    with st.card("Audit log", caption="Latest first."):
+        tables.show(log, "audit-log", whole=lambda: audit.log(home), empty="Nothing has been changed here yet.")
 
 
 def _new_rule(desk: Desk, count: int) -> None:

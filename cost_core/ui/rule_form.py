@@ -12,6 +12,8 @@ from cost_core.settings.ledger import Rule
 from cost_core.ui import text
 
 CONDITIONS = ("job", "queue", "user", "cluster", "account", "service", "workflow")
+_HELP = {"service": ", ".join(text.SERVICES.values())}
+_SERVICE_IDS = {shown.lower(): service for service, shown in text.SERVICES.items()}
 _DAYS: dict[str, Any] = {"min_value": date.min, "max_value": date.max, "format": "YYYY-MM-DD"}
 
 
@@ -19,10 +21,12 @@ def ask(key: str, teams: list[str], start: Mapping[str, Any]) -> Rule | None:
     """Draw the form, filled from a rule's fields. Returns the rule once its preview is asked for."""
     text.caption("Every condition that you fill in must hold. Letter case does not matter, and * matches anything.")
     cells = [*st.columns(4), *st.columns(4)]
-    fields: dict[str, Any] = {
-        name: cell.text_input(name.capitalize(), start.get(name) or "", key=f"{key}_{name}").strip() or None
+    typed = {
+        name: cell.text_input(name.capitalize(), start.get(name) or "", key=f"{key}_{name}", help=_HELP.get(name))
         for name, cell in zip(CONDITIONS, cells, strict=False)
     }
+    fields: dict[str, Any] = {name: words.strip() or None for name, words in typed.items()}
+    fields["service"] = _SERVICE_IDS.get((fields["service"] or "").lower(), fields["service"])
     written = "\n".join(f"{name} = {value}" for name, value in start.get("tags", {}).items())
     tags = cells[-1].text_area("Tags", written, placeholder="key = value", height="content", key=f"{key}_tags")
     owner, first, last = st.columns([2, 1, 1])

@@ -85,8 +85,7 @@ def _other_findings(advice: Advice) -> None:
     )
     for title, about, chosen, columns in groups:
         if chosen:
-            with st.card(title):
-                text.caption(about)
+            with st.card(title, caption=about):
                 _table(advice, chosen, title.lower().replace(" ", "-"), columns)
 
 

@@ -63,8 +63,7 @@ def details(outcome: Outcome) -> None:
                 "p95_wait_seconds": "Added wait, p95 (s)",
                 "misfits": "Would not fit",
             }
-            percent = st.column_config.NumberColumn("Utilisation", format="percent", step=0.001)
-            tables.show(outcome.clusters, "scenario-clusters", labels=labels, config={"utilisation": percent})
+            tables.show(outcome.clusters, "scenario-clusters", labels=labels, shares=["utilisation"])
             st.expander("Assumptions", type="compact").markdown(text.bullets(list(outcome.assumptions)))
 
 

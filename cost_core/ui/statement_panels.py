@@ -43,8 +43,7 @@ def headline(statement: Statement) -> None:
 def before_closing(here: Visit, statement: Statement) -> None:
     """The checks, and for an administrator the button. It closes only the figures that were on show."""
     reviewed, st.session_state[_REVIEWED] = st.session_state.get(_REVIEWED, ""), statement.digest
-    with st.container(border=True):
-        st.subheader("Before closing")
+    with st.card("Before closing"):
         if cautions := checks.cautions(here.reader, statement.month):
             st.warning(text.bullets(cautions), icon=":material/warning:")
         else:
@@ -77,7 +76,6 @@ def reopening(here: Visit, statement: Statement) -> None:
 
 def all_teams(statement: Statement, for_finance: bool) -> None:
     month = statement.month
-    st.subheader("Charges by team")
     tables.show(statement.summary(), f"statement-{month}", _TEAM_COLUMNS, labels={"previous_micros": "Month before"})
     if not for_finance:
         return
@@ -92,7 +90,6 @@ def all_teams(statement: Statement, for_finance: bool) -> None:
 def one_team(statement: Statement) -> None:
     teams = [row["team"] for row in statement.summary().rows]
     filtered = set(map(team_key, url.get_all("team")))
-    st.subheader("A team's statement")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         team = url.choice("Team", "of", teams, next((t for t in teams if team_key(t) in filtered), None), width=280)
         stem = documents.file_stems(statement)[team]

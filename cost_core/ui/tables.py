@@ -26,6 +26,7 @@ def show(
     *,
     labels: Mapping[str, str] | None = None,
     config: Mapping[str, Any] | None = None,
+    shares: Sequence[str] = (),
     openable: bool = False,
     whole: Callable[[], Table] | None = None,
     empty: str = "There is nothing to list.",
@@ -33,7 +34,7 @@ def show(
 ) -> Row | None:
     """Show `columns`, and offer all of them for download. `name` names the files, and is unique on its page.
 
-    A column that ends in `_micros` is dollars, and one that ends in `_share` is a fraction shown as a percentage.
+    A column that ends in `_micros` is dollars, and one that ends in `_share` or is in `shares` is a percentage.
     With `openable`, each row has a button, and the row that was just clicked is returned.
     Where `table` is only the top of a longer one, `whole` makes that one when a download is asked for.
     """
@@ -41,9 +42,10 @@ def show(
         text.info(empty)
         return None
     rows = table.rows[:most]
-    arrays = {column: _array(column, rows) for column in columns or table.columns}
+    fractions = {*shares, *(column for column in table.columns if column.endswith("_share"))}
+    arrays = {column: _array(column, rows, column in fractions) for column in columns or table.columns}
     styles = {
-        column: _style(column, (labels or {}).get(column) or text.heading(column), array.type)
+        column: _style(column, (labels or {}).get(column) or text.heading(column), array.type, column in fractions)
         for column, array in arrays.items()
     }
     if openable:
@@ -102,28 +104,29 @@ def _content(make: Callable[[], Table], ending: str) -> bytes:
     return export.WRITERS[ending](make())
 
 
-def _array(column: str, rows: list[Row]) -> pa.Array:
+def _array(column: str, rows: list[Row], is_share: bool) -> pa.Array:
     cells = [row[column] for row in rows]
     if column.endswith("_micros"):
         return pa.array([None if cell is None else cell / money.MICROS for cell in cells], pa.float64())
     if column == "service":
         return pa.array([text.SERVICES.get(cell, cell) for cell in cells], pa.string())
-    array = pa.array([_plain(cell) for cell in cells])
+    # The grid cuts off the digits beyond a column's step, so they are rounded here.
+    array = pa.array([_plain(cell, 3 if is_share else 1) for cell in cells])
     return array.cast(pa.string()) if pa.types.is_null(array.type) else array
 
 
-def _plain(cell: Any) -> Any:
+def _plain(cell: Any, digits: int) -> Any:
     if isinstance(cell, datetime):
         return cell.replace(tzinfo=None)
-    return float(cell) if isinstance(cell, Decimal) else cell
+    return round(float(cell), digits) if isinstance(cell, Decimal | float) else cell
 
 
-def _style(column: str, label: str, kind: pa.DataType) -> Any:
+def _style(column: str, label: str, kind: pa.DataType, is_share: bool) -> Any:
     if column.endswith("_micros"):
         return dollars(label)
     if pa.types.is_timestamp(kind):
         return st.column_config.DatetimeColumn(f"{label} (UTC)", format="YYYY-MM-DD HH:mm")
-    if pa.types.is_floating(kind) and column.endswith("_share"):
+    if pa.types.is_floating(kind) and is_share:
         return st.column_config.NumberColumn(label, format="percent", step=0.001, alignment="right")
     if pa.types.is_floating(kind) or pa.types.is_integer(kind):
         step = 0.1 if pa.types.is_floating(kind) else 1

@@ -13,7 +13,7 @@ from cost_core.errors import SparkCostError
 SERVICES = {"glue": "Glue", "emr": "EMR on EC2", "emr-serverless": "EMR Serverless", "emr-eks": "EMR on EKS"}
 
 # Brackets stay outside code spans, where they can be escaped: inside one they could still close `:primary[...]`.
-_CODE = r"`(?:[^`\[\]\\]|\[\w+\])+`"
+_CODE = r"`(?:[^`\[\]\\]|\[[\w.]+\])+`"
 _WORD = re.compile(rf"(?<!\S){_CODE}(?=[.,;:]?(?:\s|$))|[\[\]]|[^\s\[\]]+")
 # Escaping does not stop Streamlit from making links, emoji and arrows out of these. A code span does.
 _REWRITTEN = re.compile(r"[`@]|:.*[^”),.]|www\.|--|<-|->|[<>~]=", re.IGNORECASE)

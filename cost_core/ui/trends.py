@@ -17,6 +17,7 @@ _COMPARISONS = {
     "28": "4 weeks earlier",
     "364": "A year earlier",
 }
+_WHOLE_TEAM = "(the whole team)"
 _RANGE_LABELS = {
     **dict.fromkeys(("month_end_low_micros", "quarter_low_micros"), "Low"),
     **dict.fromkeys(("month_end_high_micros", "quarter_high_micros"), "High"),
@@ -76,8 +77,12 @@ def unusual_days(here: Visit) -> None:
     with st.card("Daily cost around an anomaly"):
         _one_anomaly(here.reader, selection, table)
     with st.card("All anomalies"):
-        shown = ("job", "team", "first_day", "last_day", "cost_micros", "expected_micros", "excess_micros", "reason")
-        if row := tables.show(table, "anomalies", shown, openable=True):
+        shown = ("job", "team", "first_day", "cost_micros", "excess_micros", "reason")
+        named = Table(
+            table.columns, [row | {"job": _WHOLE_TEAM} if row["level"] != "job" else row for row in table.rows]
+        )
+        widths = {"job": st.column_config.Column("Job", width=300)}
+        if row := tables.show(named, "anomalies", shown, config=widths, openable=True, whole=lambda: table):
             url.put({"anomaly": _anomaly_name(row)})
             st.rerun()
 

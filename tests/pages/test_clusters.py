@@ -27,3 +27,10 @@ def test_idle_is_unknown_where_nothing_says_who_ran(open_page, home):
     app = open_page("clusters", home, cluster="j-B")
     assert tiles(app)["Idle"] == "–"
     assert "YARN data is missing" not in words(app)
+
+
+def test_a_company_with_no_cluster_is_told_so_once(open_page, home):
+    facts.land(home, facts.glue_run("etl"))
+    shown = words(open_page("clusters", home))
+    assert "No EMR on EC2 cluster has costs" in shown
+    assert "in any period" not in shown

@@ -1,9 +1,11 @@
 import shutil
+from types import SimpleNamespace
 
 import pytest
 
 from cost_core.store import audit
 from cost_core.store.imports import list_imports
+from cost_core.ui.access import Viewer
 from tests import facts
 from tests.pages.reading import rows, tiles, words
 
@@ -68,5 +70,30 @@ def test_the_reconciliation_keeps_estimates_apart(open_page, home):
     }
 
 
-def test_an_administrator_is_offered_collection(open_page, empty_home):
-    assert "Collect now" in [button.label for button in open_page("data", empty_home, view="collect").button]
+def test_collecting_goes_to_the_real_home_and_replaces_the_sample(open_page, home, full_home, monkeypatch):
+    def collect(into, **_):
+        facts.land(into, facts.glue_run("etl"))
+        return SimpleNamespace(problems=[], summary=["Collected 1 run."], cautions=[])
+
+    monkeypatch.setattr("cost_core.collect.run.collect", collect)
+    shutil.copytree(full_home.path, home.demo.path)
+    app = open_page("data", home, view="collect")
+    assert "Sample data" in words(app)
+    press(app, "Collect now")
+    assert [shown.value for shown in app.text] == ["Collected 1 run."]
+    assert "Sample data" not in words(app)
+    assert facts.costs(home, "job") == {"etl": 4.4}
+
+
+@pytest.mark.parametrize("teams", [None, ("Data",)])
+def test_only_an_administrator_is_offered_import_and_collection(open_page, small_home, teams):
+    app = open_page("data", small_home, Viewer("reader@example.com", False, teams), view="collect")
+    assert not app.button
+    assert not app.file_uploader
+
+
+def test_a_home_of_sample_data_offers_no_import_that_it_would_refuse(open_page, full_home):
+    app = open_page("data", full_home, view="collect")
+    assert "sparkcost --home FOLDER serve" in words(app)
+    assert not app.button
+    assert not app.file_uploader

@@ -64,3 +64,8 @@ def test_an_unknown_cost_is_never_zero(open_page, home):
         app = open_page(page, home)
         assert tiles(app)[tile] == "–"
         assert "no price or usage figure" in words(app)
+
+
+def test_a_lone_day_does_not_fill_the_chart(open_page, home):
+    facts.land(home, facts.glue_run("etl"))
+    assert "min(width, 160)" in open_page("overview", home).get("vega_lite_chart")[0].proto.spec

@@ -44,6 +44,15 @@ def test_a_suggestion_is_previewed_saved_and_audited(open_page, ruled):
     assert (entry["who"], entry["action"]) == ("admin@example.com", "Added a rule: job = etl-* goes to Data")
 
 
+def test_a_service_can_be_typed_as_the_pages_show_it(open_page, ruled):
+    app = open_page("ownership", ruled, view="rules")
+    labelled(app.text_input, "Service").input("EMR on EC2")
+    labelled(app.multiselect, "Team").set_value(["Data"]).run()
+    press(app, "Preview")
+    press(app, "Save")
+    assert settings.load(ruled).rules[-1].service == "emr"
+
+
 def test_a_rule_is_split_and_dated(open_page, ruled):
     app = open_page("ownership", ruled, view="rules")
     labelled(app.selectbox, "Edit").set_value(1).run()

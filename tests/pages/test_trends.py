@@ -36,6 +36,12 @@ def test_a_cause_lists_its_jobs(open_page, full_home):
 def test_the_sample_s_slowed_job_is_an_anomaly(open_page, full_home):
     rows = reading.rows(open_page("trends", full_home, view="anomalies", period="7d"))
     assert "OPS_SHIPPING_WMS_ORDERS_STATUS_HLY_LD" in [row["job"] for row in rows]
+    assert ("(the whole team)", "Operations") in [(row["job"], row["team"]) for row in rows]
+
+
+def test_the_setting_for_a_budget_is_shown_as_code(open_page, home):
+    land(home, glue_run("etl"))
+    assert "under `[teams.NAME]` in" in open_page("trends", home, view="budgets").info[0].value
 
 
 @pytest.mark.parametrize("view", ["forecast", "budgets"])

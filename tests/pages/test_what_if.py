@@ -34,6 +34,7 @@ def test_each_tab_with_no_data(open_page, empty_home, tab, sentence):
 def test_a_job_opens_on_its_recommendation_and_keeps_choices_in_the_url(open_page, full_home):
     app = open_page("what_if", full_home, job="customer-360-build")
     assert "Move to 30 × G.2X" in words(app)
+    assert "At the slow end, 30 × G.2X saves $" in words(app)
     assert "Memory falls" in words(app)
     app.number_input(key="url_workers").set_value(60).run()
     assert tiles(app)["Saving a month"] == "$0.00"

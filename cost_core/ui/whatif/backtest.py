@@ -32,8 +32,7 @@ def backtest_tab(reader: Reader) -> None:
         text.caption("A perfect prediction lies on the diagonal." + f" One in {step} is drawn." * (step > 1))
     with st.card("Every prediction"):
         labels = {"runtime_seconds": "Predicted seconds"}
-        error = {"error": st.column_config.NumberColumn("Error", format="percent", step=0.001)}
-        if row := tables.show(table, "backtest", _COLUMNS, labels=labels, config=error, openable=True):
+        if row := tables.show(table, "backtest", _COLUMNS, labels=labels, shares=["error"], openable=True):
             navigation.go("what_if", tab="Job", job=row["job"])
 
 

@@ -122,9 +122,8 @@ def _ranking(reader: Reader, cluster: str, days: tuple[date, date], setup: Setup
     )
     with st.spinner("Replaying on every instance type"):
         ranked = rank_types(reader, cluster, *days, setup, assumed)
-    percent = st.column_config.NumberColumn("Utilisation", format="percent", step=0.001)
     empty = "The price book has no such instance type in this region."
-    tables.show(ranked, "instance-types", labels=_RANK_LABELS, config={"utilisation": percent}, empty=empty)
+    tables.show(ranked, "instance-types", labels=_RANK_LABELS, shares=["utilisation"], empty=empty)
 
 
 def _load_chart(lines: int) -> alt.TopLevelMixin:

@@ -109,8 +109,8 @@ def _other_inputs(job: Job, change: Change) -> tuple[Change, float | None, int]:
 def _advice(advice: Recommendation, scenario: Outcome, monthly_runs: int) -> None:
     job, words = scenario.job, advice.reason
     if (saving := advice.sure_saving_usd) and saving > 0 and monthly_runs:
-        monthly = money.dollars(to_micros(saving * monthly_runs))
-        words += f" There it still saves {monthly} a month against {advice.current.setup.workers} workers."
+        monthly, against = money.dollars(to_micros(saving * monthly_runs)), advice.current.setup.workers
+        words += f" At the slow end, {advice.best.setup.label} saves {monthly} a month against {against} workers."
     known_as = "Today" if job.cohorts else "No run states a size, so today is taken as"
     with results.verdict(advice, words, f"{known_as} {job.setup.label}. Evidence: {job.evidence_detail}."):
         if scenario.setup != advice.best.setup and advice.verdict in (RESIZE, KEEP):

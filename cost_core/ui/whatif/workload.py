@@ -21,6 +21,7 @@ _TYPED, _MERGED = "As typed", "Files merged"
 
 
 def workload_tab(reader: Reader) -> None:
+    text.caption("For a job with no runs here: describe its work, and see what size and merging its files would do.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         workload = Workload(
             serial_seconds=60
