@@ -30,8 +30,17 @@ if may_import:
         upload.form(here)
 
 
+def collections_on_show() -> Table:
+    """A failure names the jobs and clusters that it was met at, whichever team owns them."""
+    table = coverage.collections(reader)
+    if reader.sees_everything:
+        return table
+    withheld = "An administrator can see why."
+    return Table(table.columns, [row | {"problem": row["problem"] and withheld} for row in table.rows])
+
+
 def show_coverage() -> None:
-    collections = coverage.collections(reader)
+    collections = collections_on_show()
     for row in collections.rows:
         if row["problem"]:
             text.warning(f"Collecting {coverage.collected(row)} failed: {row['problem']}")

@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from cost_core.records import SourceStatus
 from cost_core.store import audit
 from cost_core.store.imports import list_imports
 from cost_core.ui.access import Viewer
@@ -58,6 +59,15 @@ def test_coverage_names_a_failing_source(open_page, small_home):
     app = open_page("data", small_home)
     assert "Collecting yarn failed: The connection was refused." in words(app)
     assert [(row["service"], row["days_with_data"]) for row in rows(app)] == [("EMR on EC2", 1), ("Glue", 2)]
+
+
+def test_a_member_is_not_told_the_names_in_a_failure(open_page, home):
+    failure = SourceStatus(source="glue", at_ms=facts.at(10), problem="Access was denied (at secret-payroll).")
+    facts.configure(home, '[[rules]]\njob = "etl"\nteam = "Data"')
+    facts.land(home, facts.glue_run("etl"), failure)
+    app = open_page("data", home, Viewer("member@example.com", False, ("Data",)))
+    assert "Collecting glue failed" in words(app)
+    assert "secret-payroll" not in words(app) + str([table.value.to_dict() for table in app.dataframe])
 
 
 def test_the_reconciliation_keeps_estimates_apart(open_page, home):
