@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
@@ -12,6 +13,7 @@ import botocore.session
 from boto3.s3.inject import inject_s3_transfer_methods
 from botocore.config import Config
 from botocore.credentials import AssumeRoleCredentialFetcher, CredentialProvider, DeferredRefreshableCredentials
+from botocore.exceptions import NoRegionError
 from botocore.loaders import create_loader
 from botocore.utils import parse_timestamp
 
@@ -33,6 +35,7 @@ _EMR_LIMITS = {
     "list_steps": (10, 0.5),
     "get_auto_termination_policy": (5, 0.5),
 }
+_SLOWED, _SLOWED_SECONDS = (1, 10.0), 5  # the pace of a service, and for how long, after a call had to be retried
 _MODELS = create_loader()  # shared, or each account would hold its own copy of every service's model
 _SIGNING_IN = threading.Lock()  # a session cannot make two clients at once
 
@@ -66,6 +69,8 @@ class Place:
         self._session, self._stop = session, stop
         self._clients: dict[str, Any] = {}
         self._paces = {operation: Pace(*limit) for operation, limit in _EMR_LIMITS.items()}
+        self._slowed_paces = defaultdict[str, Pace](lambda: Pace(*_SLOWED))
+        self._slowed_until = defaultdict[str, float](float)
 
     def client(self, service: str) -> Any:
         with _SIGNING_IN:
@@ -79,10 +84,19 @@ class Place:
         return urlsplit(self.client(service).meta.endpoint_url).hostname or ""
 
     def call(self, service: str, operation: str, **parameters: Any) -> Reply:
-        paced = service == "emr" and any(word in self.host(service) for word in (".amazonaws.", ".api.aws"))
-        if self._stop.wait(self._paces[operation].wait_seconds(time.monotonic()) if paced else 0):
+        if self._stop.wait(self.wait_seconds(service, operation)):
             raise Stopped
-        return getattr(self.client(service), operation)(**parameters)
+        reply = getattr(self.client(service), operation)(**parameters)
+        if reply["ResponseMetadata"].get("RetryAttempts"):
+            self._slowed_until[service] = time.monotonic() + _SLOWED_SECONDS
+        return reply
+
+    def wait_seconds(self, service: str, operation: str) -> float:
+        """Take a turn to call, and say how long it is until then."""
+        now = time.monotonic()
+        if service == "emr" and any(word in self.host(service) for word in (".amazonaws.", ".api.aws")):
+            return self._paces[operation].wait_seconds(now)
+        return self._slowed_paces[service].wait_seconds(now) if now < self._slowed_until[service] else 0
 
     def pages(self, service: str, operation: str, **parameters: Any) -> Iterator[Reply]:
         """Every page, empty ones too. botocore has no paginator for several of the calls that we make."""
@@ -102,7 +116,7 @@ def connect(login: Login, regions: tuple[str, ...], stop: threading.Event) -> li
     """Sign in, and give a place for each region, or for boto3's usual one."""
     core = _session(login.profile)
     if not (first := regions[0] if regions else core.get_config_variable("region") or os.environ.get("AWS_REGION")):
-        raise InputError("No region is set. Set AWS_DEFAULT_REGION, or `regions` under [collect] in sparkcost.toml.")
+        raise NoRegionError
     core.set_config_variable("region", first)
     if login.role_arn:
         role = _AssumedRole(core, login)
@@ -137,8 +151,8 @@ class _AssumedRole(CredentialProvider):
 
 
 def _config(attempts: int) -> Config:
-    """Adaptive retries also slow a client down once it is throttled. AWS's own variables have the last word."""
-    retries = {"mode": os.environ.get("AWS_RETRY_MODE", "adaptive")}
+    """Not the adaptive mode, which a few refusals slow to a call a second. AWS's own variables have the last word."""
+    retries = {"mode": os.environ.get("AWS_RETRY_MODE", "standard")}
     limit = {} if "AWS_MAX_ATTEMPTS" in os.environ else {"total_max_attempts": attempts}
     return Config(retries=retries | limit, max_pool_connections=MAX_THREADS, connect_timeout=10)
 

@@ -31,6 +31,21 @@ _BAD_CREDENTIALS = (
 )
 _THROTTLED = ("Throttl", "TooManyRequests", "RequestLimitExceeded", "LimitExceeded", "SlowDown")
 _MISSING = ("EntityNotFound", "ResourceNotFound")
+_UNKNOWN_CALL = ("UnknownOperation", "InvalidAction", "UnsupportedOperation", "NotImplemented", "404", "501")
+# Where one of these is not offered, either there is nothing of its kind to pay for or no figure rests on it.
+_DISPENSABLE = (
+    "GetTriggers",
+    "ListCrawlers",
+    "ListSessions",
+    "GetDevEndpoints",
+    "ListSteps",
+    "GetAutoTerminationPolicy",
+    "ListApplications",
+    "ListVirtualClusters",
+    "GetMetricData",
+    "GetProducts",
+)
+ODD_REPLIES = (KeyError, TypeError, ValueError)
 
 
 def code(failure: BaseException) -> str:
@@ -52,9 +67,21 @@ def unless_deleted() -> Iterator[None]:
 
 
 def is_not_offered(failure: BaseException) -> bool:
-    """Newer regions never had Glue's dev endpoints, and refuse the call."""
-    is_that_call = getattr(failure, "operation_name", None) == "GetDevEndpoints"
-    return is_that_call and any(words in str(failure) for words in ("disabled", "not supported", "no longer"))
+    """Whether a call that we can do without does not exist here, as dev endpoints do not in Glue's newer regions."""
+    operation = getattr(failure, "operation_name", None)
+    if operation == "GetDevEndpoints" and any(
+        each in str(failure) for each in ("disabled", "not supported", "no longer")
+    ):
+        return True
+    return operation in _DISPENSABLE and code(failure).startswith(_UNKNOWN_CALL)
+
+
+def is_passing(failure: BaseException) -> bool:
+    """Whether the same call may well succeed next time, with nothing mended."""
+    if not isinstance(failure, exceptions.ClientError):
+        return isinstance(failure, exceptions.HTTPClientError)
+    status = failure.response.get("ResponseMetadata", {}).get("HTTPStatusCode")
+    return code(failure).startswith(_THROTTLED) or status in (500, 502, 503, 504)
 
 
 def ends_source(failure: BaseException) -> bool:
@@ -70,6 +97,10 @@ def explain(failure: BaseException) -> str:
         return _explain_reply(failure)
     if isinstance(failure, exceptions.NoCredentialsError):
         return "No AWS credentials were found. Run `aws configure` or `aws sso login`, or set AWS_PROFILE."
+    if isinstance(failure, exceptions.NoRegionError):
+        return "No region is set. Set AWS_DEFAULT_REGION, or `regions` under [collect] in sparkcost.toml."
+    if isinstance(failure, ODD_REPLIES) and not isinstance(failure, FAILURES):
+        return f"A reply was not as AWS documents it ({failure!r}). Please report this."
     if isinstance(failure, exceptions.ConnectionError | exceptions.HTTPClientError):
         return f"{failure}. Check the network, any proxy, and that the service exists in this region."
     if isinstance(failure, InputError):
@@ -82,6 +113,8 @@ def _explain_reply(failure: exceptions.ClientError) -> str:
     said = str(failure.response.get("Error", {}).get("Message") or "")[:300].rstrip(".")
     if "not enabled for cost explorer" in said.lower():
         return "Cost Explorer is not enabled. Open it once in the billing console, and wait a day."
+    if is_not_offered(failure):
+        return f"{needed} is not offered here, and was left out."
     if is_denial(failure):
         return f"Access was denied. Allow {needed}; `sparkcost iam-policy` prints the whole policy."
     if code(failure).startswith(_BAD_CREDENTIALS):
@@ -91,4 +124,5 @@ def _explain_reply(failure: exceptions.ClientError) -> str:
         )
     if code(failure).startswith(_THROTTLED):
         return f"AWS kept throttling {needed}. The next collection goes on from here."
-    return f"{needed} failed with {code(failure)}: {said}. The next collection tries again."
+    detail = f": {said}" if said and not said.startswith("<") else ""  # a proxy answers with a web page
+    return f"{needed} failed with {code(failure)}{detail}. The next collection tries again."

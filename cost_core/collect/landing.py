@@ -4,7 +4,7 @@ import tempfile
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from cost_core import database
 from cost_core.errors import SparkCostError, StoreError
 from cost_core.home import Home
 from cost_core.ledger import publish
-from cost_core.records import Batch, Record
+from cost_core.records import Batch, Checkpoint, Record
 from cost_core.records.columns import arrow_schema
 from cost_core.store import generations
 
@@ -23,6 +23,7 @@ HELD_RECORDS = 5_000
 PIECE_SECONDS = 30  # the most fetching that a killed collection loses, unless landing itself is slow
 FETCHING_TO_LANDING = 5  # the least ratio of their times
 _HELD_VIEW_BYTES = 32 * 2**20
+_PIECES = "pieces"  # the checkpoint of how many imports collections have made
 
 
 def stored(home: Home, sql: str, parameters: database.Parameters = None) -> list[database.Row]:
@@ -31,11 +32,6 @@ def stored(home: Home, sql: str, parameters: database.Parameters = None) -> list
         return []
     with generations.read(generation) as con:
         return database.rows(con, sql, parameters)
-
-
-def checkpoints(home: Home) -> dict[str, str]:
-    """Landing keeps only each key's latest row, and drops a key whose value is empty."""
-    return {row["key"]: row["value"] for row in stored(home, "SELECT key, value FROM store.checkpoints")}
 
 
 class _Spool:
@@ -67,6 +63,17 @@ class Landing:
         self._views: list[Batch] = []
         self._view_bytes, self._due = 0, time.monotonic() + PIECE_SECONDS
         self._broken: str | None = None
+        self._pieces = len(stored(home, "SELECT import_id FROM store.imports WHERE origin = 'collect'"))
+        self._counting, self._void = threading.Lock(), list[Checkpoint]()
+
+    def checkpoints(self) -> dict[str, str]:
+        """Where to go on from. Once a piece has been forgotten none can be trusted, and the next piece drops them."""
+        known = {row["key"]: row["value"] for row in stored(self._home, "SELECT key, value FROM store.checkpoints")}
+        if int(known.get(_PIECES, 0)) == self._pieces:
+            return known
+        kept = {key: value for key, value in known.items() if key.startswith("login/")}
+        self._void = [Checkpoint(key=key, value="") for key in known if key not in kept]
+        return kept
 
     def put(self, source: str, records: Sequence[Record], views: Sequence[Batch] = ()) -> None:
         """Add things that land together. `views` stay batches of their own, as a bill's must."""
@@ -83,9 +90,14 @@ class Landing:
         with self._writing():
             self._flush()
 
-    def land(self, label: str, batches: Iterable[Batch]) -> None:
-        """Land batches now, apart from the rest."""
-        landed = publish.land(self._home, label, batches, origin="collect", any_account=True)
+    def land(self, label: str, batches: Sequence[Batch]) -> None:
+        """Land batches now, apart from the rest. The last must be one that the store cannot have already."""
+        with self._counting:
+            void = [Batch(label, FORMAT).add(self._void)] if self._void else []
+            *others, last = batches
+            last.add([Checkpoint(key=_PIECES, value=str(self._pieces + 1))])
+            landed = publish.land(self._home, label, [*void, *others, last], origin="collect", any_account=True)
+            self._pieces, self._void = self._pieces + 1, []
         self.read.update(landed.read)
         self.warnings = landed.warnings
 
@@ -121,5 +133,6 @@ class Landing:
                 files.enter_context(spool.file)
                 batches[source].add_arrow(record_type, spool.reader())
             if batches or views:
-                self.land(", ".join(sorted(batches)) or views[0].name, [*views, *batches.values()])
+                label = ", ".join(sorted(batches)) or views[0].name
+                self.land(label, [*views, *(batches.values() or [Batch(label, FORMAT)])])
         self._due = time.monotonic() + max(PIECE_SECONDS, (time.monotonic() - started) * FETCHING_TO_LANDING)

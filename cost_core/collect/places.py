@@ -1,9 +1,11 @@
 """The accounts and regions that the settings lead to."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+
+from botocore.exceptions import NoCredentialsError, NoRegionError
 
 from cost_core.collect import aws, failures
 from cost_core.settings.collect import Account, Collect, Login, Source
@@ -31,7 +33,17 @@ class Places:
         return self.bill if source == "cur" else self.usage
 
 
-def find_places(chosen: Collect, sources: Sequence[Source], stop: threading.Event) -> Places:
+def login_key(source: Source, login: str) -> str:
+    """The checkpoint of the places in which a login has served a source."""
+    return f"login/{source}/{login}"
+
+
+def find_places(
+    chosen: Collect, sources: Sequence[Source], stop: threading.Event, checkpoints: Container[str] = ()
+) -> Places:
+    """ResourceManagers that the settings name need no AWS, on a machine that has never had it set up."""
+    may_lack_aws = set(sources) == {"yarn"} and bool(chosen.yarn.urls) and not chosen.accounts
+    may_lack_aws &= login_key("yarn", Account().label) not in checkpoints
     places = Places()
     accounts = (chosen.accounts or (Account(),)) if set(sources) - {"cur"} else ()
     wanted: list[tuple[Login, tuple[str, ...], dict[str, list[aws.Place]]]] = [
@@ -46,5 +58,8 @@ def find_places(chosen: Collect, sources: Sequence[Source], stop: threading.Even
         try:
             reached += future.result()
         except failures.FAILURES as failure:
-            places.problems[login.label] = failures.explain(failure)
+            if may_lack_aws and isinstance(failure, NoCredentialsError | NoRegionError):
+                del found[login.label]
+            else:
+                places.problems[login.label] = failures.explain(failure)
     return places

@@ -1,5 +1,6 @@
 """Talking to a YARN ResourceManager."""
 
+import re
 import time
 from collections.abc import Sequence
 from functools import partial
@@ -16,7 +17,7 @@ MAX_REPLY_BYTES = 256 * 2**20
 _REDIRECTS = 3
 _TIMEOUTS_A_REPLY = 6
 _API = "/ws/v1/cluster/"
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_LOOPBACK = re.compile(r"127(\.\d+){3}|localhost|::1")
 _UNREACHED = (
     "Open the port to this machine, give an address in `urls` under [collect.yarn], or save snapshots from the "
     "cluster (`sparkcost yarn-snapshot --help`) and list it in `skip`."
@@ -26,7 +27,7 @@ _NO_ACTIVE = "The ResourceManager is on standby and knows of no active one. The 
 
 def own_url(dns_name: str, emr_host: str, chosen: Yarn) -> str | None:
     """Where a cluster says that it is. An emulator of EMR on this machine makes addresses up, so those are left out."""
-    if not dns_name or (emr_host in _LOOPBACK and dns_name not in _LOOPBACK):
+    if not dns_name or (_LOOPBACK.fullmatch(emr_host) and not _LOOPBACK.fullmatch(dns_name)):
         return None
     return f"{'https' if chosen.tls else 'http'}://{dns_name}:{chosen.port or (8090 if chosen.tls else 8088)}"
 

@@ -12,8 +12,8 @@ import msgspec
 from cost_core import money, settings, times
 from cost_core.collect import landing
 from cost_core.collect.aws import Stopped
-from cost_core.collect.failures import FAILURES
-from cost_core.collect.places import Places, find_places
+from cost_core.collect.failures import FAILURES, ODD_REPLIES
+from cost_core.collect.places import Places, find_places, login_key
 from cost_core.collect.sources import cost_explorer, cur, emr, event_logs, glue, metrics, prices, serverless, spot, yarn
 from cost_core.collect.visit import Collection, Visit
 from cost_core.errors import InputError, StoreError
@@ -84,9 +84,10 @@ def collect(
         raise InputError(f"Cannot collect since {since}. Give a day from 2006 to today.")
     progress("Waiting for any other collection", 0, 1)
     with _only_collection(home, wait_seconds):
-        collection = Collection(home, chosen, sources, since, again, landing.checkpoints(home), landing.Landing(home))
+        store = landing.Landing(home)
+        collection = Collection(home, chosen, sources, since, again, store.checkpoints(), store)
         progress("Signing in", 0, 1)
-        places = find_places(chosen.collect, sources, collection.stop)
+        places = find_places(chosen.collect, sources, collection.stop, collection.checkpoints)
         visits = _visits(collection, places)
         try:
             for steps in _ROUNDS:
@@ -155,10 +156,8 @@ def _take(step: Step, visit: Visit) -> None:
         step(visit)
     except Stopped:
         return
-    except FAILURES as failure:
+    except (*FAILURES, *ODD_REPLIES) as failure:
         visit.fail(failure)
-    except (KeyError, TypeError, ValueError) as fault:  # one odd reply must not cost the other sources
-        visit.fail(InputError(f"A reply was not as AWS documents it ({fault!r}). Please report this."))
     visit.collection.count("done")
 
 
@@ -170,7 +169,7 @@ def _record_statuses(collection: Collection, places: Places, visits: list[Visit]
         visit.put(SourceStatus(source=visit.source, at_ms=now_ms, problem=problem, **visit.where))
     for source in collection.sources:
         for login, reached in places.by_login(source).items():
-            key = f"login/{source}/{login}"
+            key = login_key(source, login)
             known = collection.checkpoints.get(key, "[]")
             if login in places.problems:
                 problem = places.problems[login]

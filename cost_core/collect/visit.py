@@ -124,14 +124,18 @@ class Visit:
         return None if next_ms - now_ms > (_IN_A_ROW - 1) * gap_ms else self.remember(key, next_ms + gap_ms)
 
     def fail(self, failure: BaseException, subject: str = "") -> None:
-        self.problems.setdefault(failures.explain(failure), []).extend(filter(None, [subject]))
+        cause = failures.explain(failure)
+        if not failures.is_not_offered(failure):
+            self.problems.setdefault(cause, []).extend(filter(None, [subject]))
+        elif cause not in self.notes:
+            self.notes.append(cause)
 
     @contextmanager
     def attempt(self, subject: str = "") -> Iterator[None]:
         """Note a failure and go on, unless nothing more could succeed."""
         try:
             yield
-        except failures.FAILURES as failure:
+        except (*failures.FAILURES, *failures.ODD_REPLIES) as failure:
             if failures.ends_source(failure):
                 raise
             self.fail(failure, subject)

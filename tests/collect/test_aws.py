@@ -23,7 +23,17 @@ def test_emr_itself_is_called_at_its_published_rate(aws, monkeypatch):
         place.call("emr", "list_clusters")
 
     assert waits == [0] * 20 + [2, 4]
-    assert place.client("emr").meta.config.retries["mode"] == "adaptive"
+
+
+def test_a_service_that_throttles_is_slowed_for_a_while(aws, monkeypatch):
+    [place] = connect(Login(), (), threading.Event())
+    monkeypatch.setattr("cost_core.collect.aws.time.monotonic", lambda: 1000)
+    aws.refuse("glue.get_jobs", "ThrottlingException", times=1)
+    place.call("glue", "get_jobs")
+
+    assert [place.wait_seconds("glue", "get_tags") for _ in range(3)] == pytest.approx([0, 0.1, 0.2])
+    monkeypatch.setattr("cost_core.collect.aws.time.monotonic", lambda: 1006)
+    assert [place.wait_seconds("glue", "get_tags") for _ in range(3)] == [0, 0, 0]
 
 
 def test_a_page_that_leads_to_itself_ends_the_listing(account, aws):

@@ -83,8 +83,7 @@ def test_a_denied_source_is_named_and_the_others_land(account, aws, collect, cos
     assert stored(STATUSES) == [("cost-explorer", False), ("glue", True)]
 
 
-def test_throttled_calls_are_retried(account, aws, collect, costs, monkeypatch):
-    monkeypatch.setenv("AWS_RETRY_MODE", "standard")  # adaptive mode would also slow this test's other calls
+def test_throttled_calls_are_retried(account, aws, collect, costs):
     add_jobs(account, 3)
     aws.refuse("glue.get_job_runs", "ThrottlingException", times=2)
 
@@ -234,3 +233,45 @@ def test_a_machine_that_is_not_set_up_says_so(collect, monkeypatch, unset, cause
     for name in unset:
         monkeypatch.delenv(name)
     assert cause in collect("", exit_code=1)
+
+
+@pytest.mark.parametrize("forgotten", [0, -1])
+def test_a_forgotten_collection_is_read_again_once(account, aws, collect, costs, stored, sparkcost, forgotten):
+    add_jobs(account, 1)
+    collect("glue")
+    account.add_run("job0", at(1, 2))
+    collect("glue")
+    assert sparkcost("forget", stored("SELECT import_id FROM store.imports ORDER BY 1")[forgotten][0]).exit_code == 0
+
+    collect("emr-eks")
+    collect("glue")
+
+    assert costs("service") == {"glue": 8.8}
+    assert "Nothing new" in collect("glue")
+
+
+def test_only_a_call_that_we_can_do_without_may_be_unknown(account, aws, collect, costs):
+    add_jobs(account, 1)
+    aws.refuse("glue.(get_triggers|list_sessions)|emr-.*|pricing.*", "UnknownOperationException")
+    assert "glue:GetTriggers is not offered here" in collect("glue,emr-serverless,emr-eks,prices")
+    assert costs("service") == {"glue": 4.4}
+
+    aws.refuse("glue.get_job_runs", "UnknownOperationException")
+    collect("glue", exit_code=1)
+
+
+def test_named_resource_managers_need_no_aws_unless_it_served_before(yarn, collect, configure, stored, monkeypatch):
+    configure(f"[collect.yarn]\nurls = {{ j-1 = '{yarn.url}' }}")
+    yarn.submit("sales", at(1), hours=1)
+
+    def without(names, exit_code):
+        with monkeypatch.context() as bare:
+            for name in names:
+                bare.delenv(name)
+            collect("yarn", exit_code=exit_code)
+
+    without(["AWS_DEFAULT_REGION"], 0)
+    without(["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"], 0)
+    assert stored("SELECT cluster FROM store.runs") == [("j-1",)]
+    collect("yarn")
+    without(["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"], 1)

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 import msgspec
+from botocore.exceptions import ClientError
 
 from cost_core import times
+from cost_core.collect import failures
 from cost_core.collect.aws import Reply
 from cost_core.collect.months import months_before
 from cost_core.collect.visit import Visit, digest
@@ -19,7 +21,7 @@ REQUESTS = "Cost Explorer requests"
 _GLUE, _EMR = "AWS Glue", "Amazon Elastic MapReduce"
 _EC2 = ("Amazon Elastic Compute Cloud - Compute", "EC2 - Other")
 _NOT_USAGE = ("Credit", "Refund", "Tax")
-_HISTORY_MONTHS = 12  # before this one; AWS keeps 13
+_HISTORY_MONTHS = 13  # before this one
 _PIECE_DAYS = 184
 _UNSETTLED_DAYS = 3  # asked for again even when not marked as estimated
 _CLUSTERS = """
@@ -34,6 +36,7 @@ class _Cursor(msgspec.Struct, array_like=True):
     first_day: date  # of those fetched
     open_day: date  # the first that can still change
     days: dict[str, str] = {}  # the digest of each view's open days
+    had_clusters: bool = False  # whether the store knew of any when the closed days were fetched
 
 
 @dataclass(frozen=True)
@@ -57,9 +60,15 @@ def collect(visit: Visit) -> None:
     today, key = times.today(), visit.key("days")
     last_month = months_before(today, 1)
     oldest = max(visit.collection.since or date.min, months_before(today, _HISTORY_MONTHS))
+    if visit.collection.since and visit.collection.since < oldest:
+        visit.notes.append(f"Cost Explorer keeps no days before {oldest}. Import an export for earlier bills.")
     known = visit.recall(key, _Cursor) or _Cursor(oldest, max(oldest, last_month), max(oldest, last_month))
     wanted_from = min(known.wanted_from, oldest) if visit.collection.since else max(known.wanted_from, oldest)
     cursor = msgspec.structs.replace(known, wanted_from=wanted_from)
+    if not cursor.had_clusters and (clusters := visit.stored(_CLUSTERS, from_ms=0)):
+        cursor.had_clusters = True
+        if min(cluster["from_ms"] for cluster in clusters) < times.to_ms(cursor.open_day):
+            cursor.first_day = cursor.open_day  # only now can their instances be found by a stand-in tag
     turn = visit.turn(visit.collection.settings.collect.cost_explorer.every_hours)
     if turn is None:
         visit.notes.append("Cost Explorer was asked lately, so recent days were left. `--again` asks now.")
@@ -95,9 +104,20 @@ def _views(visit: Visit, start: date, end: date) -> Iterator[_View]:
     yield (by_cluster := _ask(visit, _Query("EC2 and EBS", _EC2, "SERVICE", CLUSTER_TAG), start, end))
     yield from _by_other_tag(visit, {line.first_day for line in by_cluster.lines}, start, end)
     if visit.first_of_account:
+        yield from _not_usage(visit, start, end)
+
+
+def _not_usage(visit: Visit, start: date, end: date) -> Iterator[_View]:
+    """These are charged to no one, so a request for them that is turned down does not hold back the bill."""
+    try:
         view = _ask(visit, _Query("credits, refunds and tax", (_GLUE, _EMR), "SERVICE", None), start, end, usage=False)
-        view.lines = [line for line in view.lines if line.charge != "usage"]
-        yield view
+    except ClientError as failure:
+        if failures.code(failure) != "ValidationException":
+            raise
+        visit.fail(failure, "credits, refunds and tax")
+        return
+    view.lines = [line for line in view.lines if line.charge != "usage"]
+    yield view
 
 
 def _by_other_tag(visit: Visit, days_found: set[date], start: date, end: date) -> Iterator[_View]:
@@ -142,7 +162,7 @@ def _ask(visit: Visit, query: _Query, start: date, end: date, *, usage: bool = T
     lines = [line for line in parsed if isinstance(line, BillLine) and start <= line.first_day < end]
     for line in lines:
         line.complete = True  # nothing was filtered out that belongs to this account, region and service
-    results = [result for page in pages for result in page["ResultsByTime"] if result.get("Estimated")]
+    results = [result for page in pages for result in page.get("ResultsByTime", ()) if result.get("Estimated")]
     estimated = min((date.fromisoformat(result["TimePeriod"]["Start"][:10]) for result in results), default=None)
     return _View(query.name, lines, estimated)
 

@@ -18,7 +18,8 @@ _ACTIVE = ["STARTING", "BOOTSTRAPPING", "RUNNING", "WAITING", "TERMINATING"]
 _STEPS_OVER = ("COMPLETED", "CANCELLED", "FAILED", "INTERRUPTED")
 _ENDED = """
 SELECT DISTINCT cluster FROM store.clusters JOIN store.files USING (file_id) JOIN store.imports USING (import_id)
-WHERE origin = 'collect' AND account = $account AND region = $region AND ended_ms NOT NULL AND created_ms >= $from_ms
+WHERE origin = 'collect' AND account = $account AND region = $region AND ended_ms NOT NULL
+    AND cluster IN (SELECT unnest($clusters::VARCHAR[]))
 """
 
 
@@ -44,8 +45,8 @@ def collect(visit: Visit) -> None:
     filters: list[Reply] = [{"CreatedAfter": times.from_ms(from_ms)}, {"ClusterStates": _ACTIVE}] if from_ms else [{}]
     pages = (page for each in filters for page in visit.aws.pages("emr", "list_clusters", **each))
     listed = sorted((cluster for page in pages for cluster in visit.parse(page)), key=lambda each: -each.created_ms)
-    ended = set() if visit.collection.again else {row["cluster"] for row in visit.stored(_ENDED, from_ms=from_ms)}
     wanted = [each.cluster for each in listed if each.ended_ms is None or each.ended_ms >= known.from_ms]
+    ended = set() if visit.collection.again else {row["cluster"] for row in visit.stored(_ENDED, clusters=wanted)}
     prefix = visit.key("running/")
     were_running = [name.removeprefix(prefix) for name in visit.collection.checkpoints if name.startswith(prefix)]
     clusters = dict.fromkeys([*were_running, *(cluster for cluster in wanted if cluster not in ended)])
@@ -65,7 +66,13 @@ def _cluster(visit: Visit, cluster_id: str) -> None:
         return
     known, ended = visit.recall(key, _Running) or _Running(), cluster.ended_ms is not None
     groups, instances = _groups(visit, reply["Cluster"]), _instances(visit, cluster_id)
-    steps, steps_from_ms = _steps(visit, cluster_id, known.steps_from_ms)
+    steps, steps_from_ms, is_done = list[Record](), known.steps_from_ms, ended
+    with visit.attempt(cluster_id):
+        try:
+            steps, steps_from_ms = _steps(visit, cluster_id, steps_from_ms)
+        except failures.FAILURES as failure:
+            is_done = ended and not failures.is_passing(failure)
+            raise
     parts = {digest(part): part for part in (*groups, *instances, *steps)}
     fresh = {mark: part for mark, part in parts.items() if mark not in known.parts}
     running = {digest(instance): instance for instance in instances if instance.ended_ms is None}
@@ -78,7 +85,7 @@ def _cluster(visit: Visit, cluster_id: str) -> None:
         *tags,
         *fresh.values(),
         *yarn.unwatched(visit, cluster),
-        *visit.remember(key, None if ended else (sorted([*parts, listing]), steps_from_ms)),
+        *visit.remember(key, None if is_done else (sorted([*parts, listing]), steps_from_ms)),
     )
 
 
@@ -121,17 +128,15 @@ def _instances(visit: Visit, cluster_id: str) -> list[Instance]:
 
 def _steps(visit: Visit, cluster_id: str, from_ms: int) -> tuple[list[Record], int]:
     """The steps back to `from_ms`, which come newest first, and where the next collection can stop."""
-    with visit.attempt(cluster_id):
-        steps: list[Reply] = []
-        for page in visit.aws.pages("emr", "list_steps", ClusterId=cluster_id):
-            steps += page.get("Steps", ())
-            if steps and _created_ms(steps[-1]) < from_ms:
-                break
-        unfinished = [_created_ms(step) for step in steps if step["Status"]["State"] not in _STEPS_OVER]
-        next_ms = min(unfinished, default=max(map(_created_ms, steps), default=from_ms))
-        wanted = [step for step in steps if _created_ms(step) >= from_ms]
-        return visit.parse({"Steps": wanted}, cluster=cluster_id), next_ms
-    return [], from_ms
+    steps: list[Reply] = []
+    for page in visit.aws.pages("emr", "list_steps", ClusterId=cluster_id):
+        steps += page.get("Steps", ())
+        if steps and _created_ms(steps[-1]) < from_ms:
+            break
+    unfinished = [_created_ms(step) for step in steps if step["Status"]["State"] not in _STEPS_OVER]
+    next_ms = min(unfinished, default=max(map(_created_ms, steps), default=from_ms))
+    wanted = [step for step in steps if _created_ms(step) >= from_ms]
+    return visit.parse({"Steps": wanted}, cluster=cluster_id), next_ms
 
 
 def _created_ms(step: Reply) -> int:

@@ -6,7 +6,7 @@ from botocore.exceptions import ClientError
 
 from cost_core import times
 from cost_core.collect import failures
-from cost_core.collect.aws import MAX_THREADS
+from cost_core.collect.aws import MAX_THREADS, Reply
 from cost_core.collect.changes import LATE_MS, WATCHED_RUNS, Follower, changed_tags, if_changed, tags_read_ms
 from cost_core.collect.visit import HOUR_MS, Visit
 from cost_core.records import GlueJob, Run
@@ -46,22 +46,29 @@ def _job_runs(visit: Visit, job: GlueJob) -> bool:
     follower, has_news = Follower(visit, f"job/{job.name}"), False
     stop_ms = follower.known.newest_ms or follower.known.from_ms - _LONGEST_RUN_MS
 
-    def keep(runs: list[Run]) -> bool:
+    def keep(reply: Reply) -> bool:
+        """Store what is new in a reply, and say whether it reaches back to what we have."""
+        nonlocal has_news
+        runs = visit.parse(reply, job=job.name)
         visit.put(*(fresh := follower.fresh(runs)))
+        has_news |= bool(fresh)
         for run in fresh:
             if _awaits_usage(run, job):
                 follower.watch(run.run_id)
-        return bool(fresh)
+        if not runs or (runs[-1] in fresh and runs[-1].run_id not in follower.known.open):
+            return False  # runs that began in the same instant come in any order
+        return runs[-1].started_ms <= min(stop_ms, runs[0].started_ms)
 
     size = WATCHED_RUNS if follower.resume_ms else _PAGE_RUNS
-    for page in visit.aws.pages("glue", "get_job_runs", JobName=job.name, MaxResults=size):
-        runs = visit.parse(page, job=job.name)
-        has_news |= keep(runs)
-        if runs and runs[-1].started_ms <= min(stop_ms, runs[0].started_ms):
-            break
-    for run_id in follower.unlisted():
-        with failures.unless_deleted():
-            keep(visit.parse(visit.aws.call("glue", "get_job_run", JobName=job.name, RunId=run_id), job=job.name))
+    pages = visit.aws.pages("glue", "get_job_runs", JobName=job.name, MaxResults=size)
+    any(map(keep, pages))
+    try:
+        for run_id in follower.unlisted():
+            with failures.unless_deleted():
+                keep(visit.aws.call("glue", "get_job_run", JobName=job.name, RunId=run_id))
+    except ClientError:  # the list has them too, further back
+        while follower.unlisted() and (page := next(pages, None)):
+            keep(page)
     visit.put(*follower.checkpoint())
     return has_news
 
@@ -90,34 +97,38 @@ def _crawls(visit: Visit, crawler: str) -> None:
 
 
 def _sessions(visit: Visit) -> None:
-    follower, ended = Follower(visit, "sessions"), dict[str, bool]()
+    follower, fresh = Follower(visit, "sessions"), dict[str, Run]()
+
+    def read_tags(resource: str) -> None:
+        run = fresh[resource]
+        if not _tags(visit, resource, at_once=True, for_good=run.status != "running"):
+            follower.watch(run.run_id)
+
     for page in visit.aws.pages("glue", "list_sessions", MaxResults=1000):
         runs = follower.fresh(visit.parse({"Sessions": page.get("Sessions", [])}))
         visit.put(*runs)
-        ended |= {f"session/{run.name}": run.status != "running" for run in runs}
-    visit.each(ended, lambda resource: _tags(visit, resource, at_once=True, for_good=ended[resource]), MAX_THREADS)
+        fresh |= {f"session/{run.name}": run for run in runs}
+    visit.each(fresh, read_tags, MAX_THREADS)
     visit.put(*follower.checkpoint())
 
 
 def _dev_endpoints(visit: Visit) -> None:
-    try:
-        endpoints = [run for page in visit.aws.pages("glue", "get_dev_endpoints") for run in visit.parse(page)]
-    except ClientError as failure:
-        if failures.is_not_offered(failure):
-            return
-        raise
+    endpoints = [run for page in visit.aws.pages("glue", "get_dev_endpoints") for run in visit.parse(page)]
     visit.put(*endpoints)
     for endpoint in endpoints:
         _tags(visit, f"devEndpoint/{endpoint.name}", at_once=False)
 
 
-def _tags(visit: Visit, resource: str, *, at_once: bool, for_good: bool = False) -> None:
-    """Tags take a call for each resource, so a quiet one's are read twice a day."""
+def _tags(visit: Visit, resource: str, *, at_once: bool, for_good: bool = False) -> bool:
+    """Tags take a call for each resource, so a quiet one's are read twice a day. False if they could not be."""
     if not at_once and times.now_ms() - tags_read_ms(visit, resource) < _TAGS_EVERY_MS:
-        return
+        return True
     place = visit.aws
     arn = f"arn:{place.partition}:glue:{place.region}:{place.account}:{resource}"
-    with visit.attempt(resource), failures.unless_deleted():
-        reply = place.call("glue", "get_tags", ResourceArn=arn)
-        for tags in visit.parse({"Tags": reply.get("Tags", {})}, job=resource):
-            visit.put(*changed_tags(visit, tags, for_good=for_good))
+    with visit.attempt(resource):
+        with failures.unless_deleted():
+            reply = place.call("glue", "get_tags", ResourceArn=arn)
+            for tags in visit.parse({"Tags": reply.get("Tags", {})}, job=resource):
+                visit.put(*changed_tags(visit, tags, for_good=for_good))
+        return True
+    return False

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.collect.account import CLUSTER_TAG, at
+from tests.collect.fake_aws import Refusal
 
 GLUE, EMR = "AWS Glue", "Amazon Elastic MapReduce"
 EC2, EBS = "Amazon Elastic Compute Cloud - Compute", "EC2 - Other"
@@ -66,3 +67,34 @@ def test_the_cap_stops_between_whole_periods_and_the_next_collection_goes_on(acc
 
     collect("cost-explorer")
     assert costs("service") == {"glue": 321.0}
+
+
+def test_the_bill_lands_when_credits_cannot_be_asked_for(account, aws, collect, costs):
+    def refuse_credits(name, asked):
+        if {"Type": "DIMENSION", "Key": "RECORD_TYPE"} in asked.get("GroupBy", ()):
+            raise Refusal("ValidationException")
+
+    aws.before = refuse_credits
+    account.add_cost(390, GLUE, ETL, "1.00")
+
+    said = collect("cost-explorer", "--since", at(500).date(), exit_code=1)
+
+    assert "credits, refunds and tax" in said and "keeps no days before" in said
+    assert costs("service") == {"glue": 1.0}
+
+
+def test_instances_are_found_once_whenever_clusters_and_tags_become_known(account, collect, costs):
+    account.active_tags = {"cost-center"}
+    account.add_cluster("j-ONE", at(9), at(9, 5), tags={"cost-center": "Risk"})
+    of_cluster = {CLUSTER_TAG: "j-ONE", "cost-center": "Risk"}
+    account.add_cost(9, EMR, "BoxUsage:m5.xlarge", "0.40", 10, of_cluster)
+    account.add_cost(9, EC2, "BoxUsage:m5.xlarge", "1.50", 10, of_cluster)
+    account.add_cost(9, GLUE, ETL, "4.00", 10, {"team": "Data"})
+    collect("cost-explorer")
+
+    collect("emr,cost-explorer")
+    assert costs("service") == {"emr": 1.9, "glue": 4.0}
+
+    account.active_tags |= {CLUSTER_TAG, "team"}
+    collect("cost-explorer", "--again")
+    assert costs("service") == {"emr": 1.9, "glue": 4.0}

@@ -86,3 +86,16 @@ def test_a_cluster_that_emr_forgot_is_given_up(account, aws, collect):
     assert "EMR has forgotten j-GONE" in collect("emr")
     collect("emr")
     assert not aws.calls["emr.describe_cluster"]
+
+
+def test_steps_that_were_throttled_are_asked_for_again(account, aws, collect, costs, stored, monkeypatch):
+    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+    account.add_cluster("j-ONE", at(2), at(2, 1)).add_step("COMPLETED", at(2))
+    aws.refuse("emr.list_steps", "ThrottlingException", times=1)
+    collect("emr", exit_code=1)
+
+    collect("emr")
+    assert stored("SELECT step_id FROM store.steps") == [("s-0",)]
+    assert costs("service") == pytest.approx({"emr": 2 * NODE_HOUR})
+    collect("emr")
+    assert not aws.calls["emr.describe_cluster"]

@@ -64,7 +64,7 @@ def test_runs_that_finish_or_state_their_usage_later_are_read_again(account, aws
     collect("glue")
 
     assert costs("run") == {slow["Id"]: 30.8, flex["Id"]: 0.29, "jr_load_2": 4.4, newest["Id"]: 0.44, added["Id"]: 4.4}
-    assert (aws.calls["glue.get_job_runs"], aws.calls["glue.get_job_run"]) == (1, 2)
+    assert (aws.calls["glue.get_job_runs"], aws.calls["glue.get_job_run"]) == (2, 1)
 
 
 def test_since_limits_the_history_and_an_earlier_day_extends_it(account, collect, costs):
@@ -119,3 +119,41 @@ def test_moto_agrees_on_the_calls(aws, moto_url, monkeypatch, collect, stored):
 
     assert stored("SELECT run_id, region FROM store.runs") == [(run_id, "eu-north-1")]
     assert stored("SELECT resource, tags FROM store.tags") == [("job/load", '{"team":"Data"}')]
+
+
+def test_runs_that_began_in_one_instant_are_found_across_pages(account, collect, costs):
+    account.page_size = 1
+    account.add_job("load")
+    for _ in range(3):
+        account.add_run("load", at(1))
+        account.add_run("load", at(1))
+        collect("glue")
+
+    assert costs("job", "runs") == {"load": 6}
+
+
+def test_a_running_run_that_cannot_be_asked_for_is_found_in_the_list(account, aws, collect, costs):
+    account.page_size = 1
+    account.add_job("load")
+    slow = account.add_run("load", at(1), None)
+    account.add_run("load", at(1, 1))
+    collect("glue")
+    account.finish(slow, 7200)
+    aws.refuse("glue.get_job_run", "AccessDeniedException")
+
+    collect("glue")
+
+    assert costs("job") == {"load": 13.2}
+
+
+def test_an_ended_session_is_asked_about_until_its_tags_come(account, aws, collect, costs):
+    account.sessions = [
+        {"Id": "nb", "Status": "STOPPED", "CreatedOn": at(2), "CompletedOn": at(2, 1), "DPUSeconds": 3600.0}
+    ]
+    account.tags["session/nb"] = {"team": "Science"}
+    aws.refuse("glue.get_tags", "AccessDeniedException", times=1)
+    collect("glue", exit_code=1)
+
+    collect("glue")
+
+    assert costs("team") == {"Science": 0.44}
