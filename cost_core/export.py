@@ -2,11 +2,12 @@
 
 import csv
 import io
-import json
 from collections.abc import Callable, Mapping
 from datetime import date
 from decimal import Decimal
 from typing import Any
+
+import msgspec
 
 from cost_core.errors import InputError
 from cost_core.report_table import Table
@@ -14,13 +15,9 @@ from cost_core.report_table import Table
 _EXCEL_ROWS = 1_048_575
 
 
-def _plain(cell: Any) -> str:
-    return format(cell, "f") if isinstance(cell, Decimal) else cell.isoformat()
-
-
 def _csv_cell(cell: Any) -> Any:
     if isinstance(cell, Decimal | date):
-        return _plain(cell)
+        return format(cell, "f") if isinstance(cell, Decimal) else cell.isoformat()
     # Spreadsheets run a cell that starts with one of these as a formula.
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
 
@@ -34,7 +31,9 @@ def to_csv(table: Table) -> bytes:
 
 
 def to_json(table: Table) -> bytes:
-    return json.dumps(table.in_dollars().rows, default=_plain, ensure_ascii=False, indent=1).encode() + b"\n"
+    # numpy's scalars are the only cells that msgspec does not know.
+    compact = msgspec.json.encode(table.in_dollars().rows, enc_hook=lambda cell: cell.item())
+    return msgspec.json.format(compact, indent=1) + b"\n"
 
 
 def to_workbook(sheets: Mapping[str, Table]) -> bytes:

@@ -30,17 +30,8 @@ if may_import:
         upload.form(here)
 
 
-def collections_on_show() -> Table:
-    """A failure names the jobs and clusters that it was met at, whichever team owns them."""
-    table = coverage.collections(reader)
-    if reader.sees_everything:
-        return table
-    withheld = "An administrator can see why."
-    return Table(table.columns, [row | {"problem": row["problem"] and withheld} for row in table.rows])
-
-
 def show_coverage() -> None:
-    collections = collections_on_show()
+    collections = coverage.collections(reader)
     for row in collections.rows:
         if row["problem"]:
             text.warning(f"Collecting {coverage.collected(row)} failed: {row['problem']}")
@@ -90,5 +81,5 @@ views = {"coverage": ("Coverage", show_coverage)}
 if reader.sees_everything:
     views |= {"reconciliation": ("Reconciliation", show_reconciliation), "imports": ("Imports", show_imports)}
 if may_import:
-    views["collect"] = ("Collect from AWS", lambda: collect.collect_panel(here.home))
+    views["collect"] = ("Collect from AWS", lambda: collect.collect_panel(here.home, here.viewer.name))
 views[url.view({name: label for name, (label, _) in views.items()})][1]()

@@ -71,8 +71,9 @@ def _read_reply(file: InputFile, plain: Path, head: str, given: Context, folder:
     if is_yarn(head):
         most_bytes = content.MAX_JSON_BYTES if head.startswith("<") else content.MAX_YARN_JSON_BYTES
         parse_yarn(content.read(plain, most_bytes), context, batch)
-        if only and not batch.tables and not (batch.rejected or batch.skipped):
-            batch.add(_seen_empty(folder.clusters[only]))
+        # A snapshot says when it was taken, and cluster metrics alone say nothing of applications.
+        if only and '"observed_ms"' not in head and "apps" in head and not batch.rejected:
+            batch.add(_whole_life(folder.clusters[only]))
         about_cluster = True
     else:
         held = documents(plain) if len(paths) == 1 else _pages(paths, batch)
@@ -89,8 +90,8 @@ def _read_reply(file: InputFile, plain: Path, head: str, given: Context, folder:
     return True
 
 
-def _seen_empty(described: Mapping[str, Any]) -> list[YarnWindow]:
-    """A list with no applications holds no time. Taken as complete, it covers the life of the cluster beside it."""
+def _whole_life(described: Mapping[str, Any]) -> list[YarnWindow]:
+    """A saved list of applications is taken as complete for the life of the cluster that is described beside it."""
     records = parse_replies([described], Context(), Batch("", "")) or ()
     return [
         YarnWindow(cluster=life.cluster, from_ms=life.created_ms, to_ms=life.ended_ms or life.observed_ms)

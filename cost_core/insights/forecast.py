@@ -90,7 +90,7 @@ class Forecast:
         lacking = int(self.total.expected[: len(spent)].sum() - spent.sum())
         found = {
             f"The last days look incomplete, so the forecast adds {money.dollars(lacking)} for them.": lacking > 0,
-            f"There are only {len(spent)} days of data, too few to show a weekly pattern.": len(spent) < 14,
+            "There are under two weeks of data, too little to show a weekly pattern.": len(spent) < 14,
             f"The data starts on {first_day}, so the month's earlier days count as no cost.": first_day > self.month[0],
         }
         return [sentence for sentence, holds in found.items() if holds]

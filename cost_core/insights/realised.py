@@ -17,7 +17,7 @@ from cost_core.whatif.simulation import simulate
 
 DAYS = 90  # after that, a change is simply how the job runs
 COLUMNS = (
-    *("job", "team", "changed_on", "before", "after", "runs_since", "before_micros", "predicted_micros"),
+    *("job", "team", "changed_on", "old_setup", "new_setup", "runs_since", "before_micros", "predicted_micros"),
     *("after_micros", "realised_micros", "predicted_by", "basis", "account", "region"),
 )
 _LEAST_RUNS = 3
@@ -69,8 +69,8 @@ def _row(change: database.Row, decision: Decision | None, factor: float | None) 
     versions = [f", Glue {each.glue_version or '?'}" * (old.glue_version != new.glue_version) for each in (old, new)]
     row = change | {
         "changed_on": times.from_ms(change["changed_ms"]).date(),
-        "before": old.label + versions[0],
-        "after": new.label + versions[1] + ", edited" * (old == new),
+        "old_setup": old.label + versions[0],
+        "new_setup": new.label + versions[1] + ", edited" * (old == new),
         "runs_since": change["new_runs"],
         "before_micros": round(before),
         "predicted_micros": None if factor is None else round(before * factor),

@@ -33,7 +33,6 @@ _OTHERS = {
     "bill_days": ("store.bill_days", "false"),
     "imports": ("store.imports", "false"),
     "files": ("store.files", "false"),
-    "source_status": ("store.source_status", "account IS NULL OR account IN (SELECT account FROM workloads)"),
 }
 _AMOUNTS = ("used_micros", "idle_micros", "unmatched_micros")
 
@@ -100,7 +99,13 @@ def other_views(scope: Scope) -> str:
     paired = ("used_micros", "idle_micros", "weight", "held", "capacity")
     chosen = ", ".join(f"{name}{_suffix(scope)} AS {name}" for name in paired)
     pools = f"(SELECT * EXCLUDE ({', '.join(f'{name}_vcore' for name in paired)}) REPLACE ({chosen}) FROM store.pools)"
+    # A failure names the jobs and clusters that it was met at, whichever team owns them.
+    withheld = "(SELECT * REPLACE (if(problem IS NULL, NULL, 'An administrator can see why.') AS problem) FROM {})"
     views = {
+        "source_status": (
+            ("{}" if scope.teams is None else withheld).format("store.source_status"),
+            "account IS NULL OR account IN (SELECT account FROM workloads)",
+        ),
         "workloads": ("main.workloads", "workload_id IN (SELECT workload_id FROM owners)"),
         "pools": (pools, "resource IN (SELECT resource FROM workloads)"),
         "pools_by_id": (pools, "true"),  # only for ids taken from the reader's own `ledger`

@@ -4,13 +4,15 @@ import streamlit as st
 
 from cost_core.errors import SparkCostError
 from cost_core.home import Home
+from cost_core.store import audit
 
 _OUTCOME = "collect_outcome"
 
 
-def collect_panel(home: Home) -> None:
+def collect_panel(home: Home, who: str) -> None:
     """Draw the button and how the last press went. AWS is called only on a press; the caller checks who may."""
     if st.button("Collect now", icon=":material/cloud_download:", type="primary", key="collect_now"):
+        audit.record(home, who, "collect", "From the Data page")
         st.session_state[_OUTCOME] = _collect(home)
         st.rerun()  # so that the rest of the page shows what came
     st.caption("Reads what is new in AWS and YARN with this server's credentials. Cost Explorer charges a few cents.")

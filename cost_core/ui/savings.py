@@ -149,7 +149,7 @@ def realised_savings(here: Visit) -> None:
 
 def _change(row: dict) -> str:
     """Only the parts that differ."""
-    before, after = (row[side].split(", ") for side in ("before", "after"))
+    before, after = (row[side].split(", ") for side in ("old_setup", "new_setup"))
     sides = (", ".join(part for part in one if part not in other) for one, other in ((before, after), (after, before)))
     return " → ".join(side or "standard" for side in sides).removeprefix("standard → ")
 
@@ -158,6 +158,8 @@ def _advice(here: Visit) -> Advice:
     with st.spinner("Looking for savings"):
         advice = chosen_advice(here)
     filters.caption(here, Selection(advice.first_day, advice.last_day).where("team", url.get_all("team")))
+    if advice.caveat:
+        text.doubt(advice.caveat)
     return advice
 
 

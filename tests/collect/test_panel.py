@@ -6,7 +6,7 @@ from tests.collect.account import at
 def page(home):
     from cost_core.ui.collect import collect_panel
 
-    collect_panel(home)
+    collect_panel(home, "admin@example.com")
 
 
 def test_aws_is_called_only_when_the_button_is_pressed(account, aws, home, configure, costs):

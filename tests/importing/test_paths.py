@@ -78,6 +78,15 @@ def test_a_listing_does_not_hide_the_usage_of_a_serverless_run(order, save, spar
     assert costs() == {"emr-serverless": 5.2624}
 
 
+def test_a_yarn_file_is_complete_for_the_whole_life_of_the_cluster_beside_it(tmp_path, sparkcost):
+    folder = shutil.copytree(Path(__file__).parents[1] / "cases/chargeback/idle/in", tmp_path / "in")
+    for file in folder.iterdir():
+        file.write_text(file.read_text().replace("2026-04-14T10", "2026-04-17T10"))
+    sparkcost("import", folder)
+    rows = json.loads(sparkcost("report", "--by", "day", "--format", "json").stdout)
+    assert [row["unmatched_usd"] for row in rows] == ["0.000000"] * 4
+
+
 def test_an_empty_yarn_file_shows_the_cluster_beside_it_to_be_idle(tmp_path, sparkcost):
     folder = shutil.copytree(Path(__file__).parents[1] / "cases/chargeback/idle/in", tmp_path / "in")
     (folder / "apps.json").write_text('{"apps": null}')

@@ -70,4 +70,6 @@ def test_the_command_for_one_team(changed_home, sparkcost):
     rows = json.loads(
         sparkcost("--home", changed_home[0].path, "realised", "--team", "Growth", "--format", "json").stdout
     )
-    assert [(row["job"], row["after"], row["realised_usd"]) for row in rows] == [("shrunk", "21 × G.1X", "83.600000")]
+    assert [(row["job"], row["new_setup"], row["realised_usd"]) for row in rows] == [
+        ("shrunk", "21 × G.1X", "83.600000")
+    ]

@@ -6,7 +6,7 @@ _KINDS = ("title", "subheader", "markdown", "caption", "text", "info", "warning"
 
 
 def unescaped(markdown):
-    return re.sub(r"\\(\W|_)", r"\1", markdown)
+    return re.sub(r"\\(\W|_)|(?<![\w`])(`+) (\S+) \2", lambda found: found[1] or found[3], markdown)
 
 
 def words(app):
