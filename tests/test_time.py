@@ -10,7 +10,7 @@ import pytest
 
 from cost_core.ledger.selection import Selection
 
-# Over 29 February, a month's end, and the clock changes of the United States and Europe. One worker costs $0.44 an hour.
+# Over 29 February, a month's end, and the clock changes in America and Europe. One worker costs $0.44 an hour.
 RUNS = """run_id,job,service,started_at,duration_seconds,workers,worker_type
 1,leap,glue,2024-02-28 23:00:00,93600,1,G.1X
 2,spring,glue,2026-03-08T01:30:00-05:00,86400,1,G.1X
@@ -18,8 +18,14 @@ RUNS = """run_id,job,service,started_at,duration_seconds,workers,worker_type
 4,midnight,glue,2026-12-31T23:00:00Z,3600,1,G.1X
 """
 HOURS = {
-    **{"2024-02-28": 1, "2024-02-29": 24, "2024-03-01": 1, "2026-03-08": 17.5, "2026-03-09": 6.5},
-    **{"2026-10-25": 23.5, "2026-10-26": 0.5, "2026-12-31": 1},
+    "2024-02-28": 1,
+    "2024-02-29": 24,
+    "2024-03-01": 1,
+    "2026-03-08": 17.5,
+    "2026-03-09": 6.5,
+    "2026-10-25": 23.5,
+    "2026-10-26": 0.5,
+    "2026-12-31": 1,
 }
 
 

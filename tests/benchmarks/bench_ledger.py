@@ -73,7 +73,8 @@ def _against_pandas(home, runs, folder):
     our_mb = command(SPARKCOST, "--home", home.path, "report", "--by", "team,day").peak_mb
     yield Result(
         f"Team by day, {runs:,} runs, against pandas in memory",
-        f"{theirs / ours:.1f}x as fast ({ours * 1000:.0f} ms), in {our_mb / their_mb:.0%} of the memory ({our_mb:.0f} MB)",
+        f"{theirs / ours:.1f}x as fast ({ours * 1000:.0f} ms), "
+        f"in {our_mb / their_mb:.0%} of the memory ({our_mb:.0f} MB)",
         "20x, in a third",
         theirs / ours >= 20 and our_mb <= their_mb / 3,
     )

@@ -15,7 +15,7 @@ from tests.benchmarks.harness import Result, scratch, seconds
 
 ALLOCATION = """
 WITH app_days AS (
-    SELECT cluster, run_id, job, team, day::date AS day, memory_mb_seconds
+    SELECT cluster, run_id, job, team, day::date AS day, memory
         * extract(epoch FROM least(ended, day + interval '1 day') - greatest(started, day))
         / extract(epoch FROM ended - started) AS weight
     FROM apps, generate_series(date_trunc('day', started), ended - interval '1 millisecond', interval '1 day') AS day
@@ -27,8 +27,9 @@ charges AS (
 SELECT job, sum(cost_usd) FROM charges WHERE team = %s GROUP BY job
 """
 _TABLES = {
-    "apps (cluster text, run_id text, job text, team text, started timestamp, ended timestamp, memory_mb_seconds bigint)": """
-        SELECT cluster, run_id, job, tags ->> 'team', epoch_ms(started_ms), epoch_ms(until_ms), memory_mb_seconds FROM runs
+    "apps (cluster text, run_id text, job text, team text, started timestamp, ended timestamp, memory bigint)": """
+        SELECT cluster, run_id, job, tags ->> 'team', epoch_ms(started_ms), epoch_ms(until_ms), memory_mb_seconds
+        FROM runs
     """,
     "cluster_costs (cluster text, day date, cost_usd numeric)": """
         SELECT cluster, day, sum(cost_micros) * 0.000001 FROM pools GROUP BY ALL

@@ -31,7 +31,9 @@ def listening(words, env=None):
         port = probe.getsockname()[1]
     headless = {name: value for name, value in os.environ.items() if not name.endswith("DISPLAY")}
     with tempfile.TemporaryDirectory() as folder:
-        server = subprocess.Popen([*map(str, words), str(port)], cwd=folder, env=headless | (env or {}))
+        server = subprocess.Popen(
+            [*map(str, words), str(port)], cwd=folder, env=headless | (env or {}), stdout=subprocess.DEVNULL
+        )
         try:
             _wait_for(server, address := f"http://127.0.0.1:{port}")
             yield address

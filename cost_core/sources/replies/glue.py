@@ -97,7 +97,7 @@ class _Metered(_Sized, kw_only=True):
         status = run_status(state, ended_ms)
         seconds = self.execution_time
         if status == "running" and not seconds:
-            # Glue may give no time until the end. A run that is under way counts to when it was seen; a queued one is free.
+            # Glue may give no time until the end. A run under way counts to when it was seen; a queued one is free.
             seconds = None if state in ("RUNNING", "READY", "STOPPING") else 0
         if ended_ms is None:
             reached_ms = reading.saw(started_ms + round((self.execution_time or 0) * 1000))
