@@ -26,7 +26,8 @@ spans AS (
         quantity * rate.usd AS usd
     FROM app_meters AS used
     JOIN rates AS rate ON rate.region = $region AND rate.last_day = DATE '9999-12-31'
-        AND rate.meter = if(service = 'emr-eks', 'eks:' || used.meter, concat_ws(':', 'serverless', used.meter, architecture))
+        AND rate.meter = if(service = 'emr-eks', 'eks:' || used.meter,
+            concat_ws(':', 'serverless', used.meter, architecture))
     UNION ALL BY NAME
     -- A pod's share of its node, at the price of an m6i.xlarge.
     SELECT 'pod' AS product, service, account, resource, run_id, tags, from_ms, to_ms, vcpu_hours / 4 * rate.usd AS usd
@@ -40,11 +41,13 @@ spans AS (
 ),
 pieces AS (
     SELECT *, (least(to_ms, (day_no + 1) * 86400000) - greatest(from_ms, day_no * 86400000)) / (to_ms - from_ms) AS part
-    FROM (SELECT *, unnest(generate_series(greatest(from_ms, $from_ms) // 86400000, (to_ms - 1) // 86400000)) AS day_no FROM spans)
+    FROM (SELECT *, unnest(generate_series(greatest(from_ms, $from_ms) // 86400000, (to_ms - 1) // 86400000)) AS day_no
+    FROM spans)
 )
 SELECT
     1 AS detail, $payer AS payer, DATE '1970-01-01' + day_no::INTEGER AS first_day, first_day AS last_day, account,
-    $region AS region, product, service, meter, resource, run_id, tags, sum(round(quantity * part * 1e9)) / 1e9 AS quantity,
+    $region AS region, product, service, meter, resource, run_id, tags,
+    sum(round(quantity * part * 1e9)) / 1e9 AS quantity,
     round(sum(round(usd * part * 1e9)) * $net_share / 1000)::BIGINT AS cost_micros
 FROM pieces GROUP BY day_no, account, product, service, meter, resource, run_id, tags
 ORDER BY day_no, resource, run_id, product, meter

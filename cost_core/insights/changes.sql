@@ -2,7 +2,8 @@
 -- A run counts by the selected teams' share of it, and by the part of its time that lies in the period.
 WITH charged AS (
     SELECT
-        workload_id, team, run_no, max(team_percent) / 100 AS share, sum(team_runs) AS started, sum(quantity) AS quantity,
+        workload_id, team, run_no, max(team_percent) / 100 AS share, sum(team_runs) AS started,
+        sum(quantity) AS quantity,
         sum(used_micros)::BIGINT AS used, sum(idle_micros)::BIGINT AS idle, sum(unmatched_micros)::BIGINT AS unmatched
     FROM ledger WHERE {where} AND cost_micros IS NOT NULL
     GROUP BY ALL
@@ -11,11 +12,13 @@ WITH charged AS (
 timed AS (
     SELECT
         run_no, until_ms - started_ms > 86400000 AS long_lived,
-        coalesce((least(until_ms, $to_ms) - greatest(started_ms, $from_ms)) / nullif(until_ms - started_ms, 0), 1) AS part,
+        coalesce((least(until_ms, $to_ms) - greatest(started_ms, $from_ms)) / nullif(until_ms - started_ms, 0), 1)
+            AS part,
         -- Nothing that is billed by the second is billed for less than a minute.
         greatest(coalesce(execution_seconds, (until_ms - started_ms) / 1000), if(kind = 'yarn', 0, 60)) AS seconds,
         CASE kind
-            WHEN 'yarn' THEN if($by_vcore, coalesce(vcore_seconds, memory_mb_seconds), coalesce(memory_mb_seconds, vcore_seconds))
+            WHEN 'yarn' THEN if($by_vcore, coalesce(vcore_seconds, memory_mb_seconds),
+                coalesce(memory_mb_seconds, vcore_seconds))
             WHEN 'cluster' THEN (workers + 1) * seconds
             -- Memory and storage count as vCPUs by the ratio of their list prices.
             WHEN 'serverless' THEN vcpu_hours + 0.11 * memory_gb_hours + 0.0021 * coalesce(storage_gb_hours, 0)
@@ -27,7 +30,8 @@ by_workload AS (
         workload_id, team, bool_or(run_no IS NOT NULL) AS ran, bool_or(run_no = 0) AS pruned,
         sum(share * CASE WHEN run_no = 0 THEN started WHEN long_lived THEN 1 ELSE part END) AS runs,
         sum(share * part * seconds) AS seconds, sum(share * part * capacity) AS capacity,
-        sum(share * quantity) FILTER (run_no > 0) AS dpu_hours, sum(used) AS used, sum(idle) AS idle, sum(unmatched) AS unmatched
+        sum(share * quantity) FILTER (run_no > 0) AS dpu_hours, sum(used) AS used, sum(idle) AS idle,
+        sum(unmatched) AS unmatched
     FROM charged LEFT JOIN timed USING (run_no) GROUP BY ALL
 )
 SELECT

@@ -4,7 +4,8 @@ WITH places AS (SELECT DISTINCT job_no, job, service, job_account AS account, jo
 -- Auto scaling and other arguments are not in a run. An edit of the job after such a finding was accepted stands in.
 edits AS (
     SELECT job_no, max(modified_ms) AS modified_ms
-    FROM (SELECT job_no, job, job_account, job_region, unnest(names) AS name FROM job_places WHERE service = 'glue') AS place
+    FROM (SELECT job_no, job, job_account, job_region, unnest(names) AS name FROM job_places WHERE service = 'glue')
+        AS place
     JOIN accepted ON accepted.job = place.job
         AND coalesce(accepted.account = job_account, true) AND coalesce(accepted.region = job_region, true)
     JOIN glue_jobs AS defined ON defined.name = place.name AND modified_ms > seen_ms
@@ -27,7 +28,8 @@ cuts AS (
 changes AS (
     SELECT job_no, cut_ms, greatest(max(started_ms) FILTER (setup <> old), cut_ms - 30 * 86400000::BIGINT) AS from_ms
     FROM recent JOIN cuts USING (job_no) WHERE started_ms <= cut_ms GROUP BY job_no, cut_ms, new
-    HAVING NOT coalesce(arg_max(setup, started_ms) FILTER (setup <> old) = new AND cut_ms - from_ms < 7 * 86400000, false)
+    HAVING NOT coalesce(arg_max(setup, started_ms) FILTER (setup <> old) = new AND cut_ms - from_ms < 7 * 86400000,
+        false)
 ),
 compared AS (
     SELECT recent.*, started_ms > cut_ms AS since FROM recent JOIN changes USING (job_no) WHERE started_ms > from_ms
@@ -42,7 +44,8 @@ sides AS (
         job_no, since, min(started_ms) AS first_ms, count(micros) FILTER (succeeded) AS runs,
         sum(micros) FILTER (succeeded)::BIGINT AS micros, arg_max(team, started_ms) AS team,
         bool_and(billed) AS all_billed, bool_or(billed) AS any_billed,
-        any_value({'kind': kind, 'worker_type': worker_type, 'workers': workers, 'glue_version': glue_version, 'flex': flex})
+        any_value({'kind': kind, 'worker_type': worker_type, 'workers': workers, 'glue_version': glue_version,
+            'flex': flex})
             AS setup
     FROM compared LEFT JOIN costs USING (run_no) GROUP BY job_no, since
 )

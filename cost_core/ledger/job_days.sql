@@ -7,7 +7,8 @@ WITH timed AS (
         AND run_no IN (SELECT run_no FROM ledger WHERE {where})
 ),
 sized AS (
-    SELECT first_day AS day, status, if(coalesce(status, 'succeeded') = 'succeeded', seconds, NULL) AS good_seconds, CASE
+    SELECT first_day AS day, status, if(coalesce(status, 'succeeded') = 'succeeded', seconds, NULL) AS good_seconds,
+        CASE
         WHEN workers IS NOT NULL
             THEN (workers, concat_ws(' ', worker_type, if(service = 'glue', 'workers', 'instances')))
         WHEN max_capacity IS NOT NULL THEN (max_capacity, 'DPUs')

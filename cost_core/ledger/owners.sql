@@ -2,9 +2,12 @@
 -- application's tags, else Unassigned.
 
 CREATE MACRO team_key(name) AS lower(trim(nfc_normalize(name)));
-CREATE MACRO glob_match(text, pattern) AS lower(nfc_normalize(text)) = pattern OR lower(nfc_normalize(text)) GLOB pattern;
-CREATE MACRO tag_entry(tags, bare_key) AS list_filter(map_entries(tags), lambda tag: replace(tag.key, '-', '') = bare_key)[1];
-CREATE MACRO any_tag(own, parent, bare_key) AS coalesce(tag_entry(own, bare_key).value, tag_entry(parent, bare_key).value);
+CREATE MACRO glob_match(text, pattern) AS lower(nfc_normalize(text)) = pattern
+    OR lower(nfc_normalize(text)) GLOB pattern;
+CREATE MACRO tag_entry(tags, bare_key) AS list_filter(map_entries(tags),
+    lambda tag: replace(tag.key, '-', '') = bare_key)[1];
+CREATE MACRO any_tag(own, parent, bare_key) AS coalesce(tag_entry(own, bare_key).value,
+    tag_entry(parent, bare_key).value);
 CREATE MACRO first_tag(tags, bare_keys) AS
     list_filter(list_transform(bare_keys, lambda wanted: tag_entry(tags, wanted)), lambda found: found IS NOT NULL)[1];
 
@@ -25,16 +28,19 @@ FROM split_up;
 -- `plain` marks the usual case: one team, all of it, for all time.
 CREATE TABLE owners AS
 WITH rules AS (
-    SELECT rule, coalesce(first_day, DATE '0001-01-01') AS first_day, coalesce(last_day, DATE '9999-12-30') AS last_day, parts
+    SELECT rule, coalesce(first_day, DATE '0001-01-01') AS first_day, coalesce(last_day, DATE '9999-12-30') AS last_day,
+        parts
     FROM (
         SELECT unnest($rules::STRUCT(
-            rule INTEGER, first_day DATE, last_day DATE, parts STRUCT(team VARCHAR, below DOUBLE, upto DOUBLE, reason VARCHAR)[]
+            rule INTEGER, first_day DATE, last_day DATE,
+            parts STRUCT(team VARCHAR, below DOUBLE, upto DOUBLE, reason VARCHAR)[]
         )[], max_depth := 2)
     )
 ),
 matches AS (
     SELECT workload_id, rules.*
-    FROM (SELECT workload_id, unnest(list_distinct([$rule_matches]::INTEGER[])) AS rule FROM workloads) JOIN rules USING (rule)
+    FROM (SELECT workload_id, unnest(list_distinct([$rule_matches]::INTEGER[])) AS rule FROM workloads)
+    JOIN rules USING (rule)
 ),
 edges AS (
     SELECT workload_id, unnest([DATE '0001-01-01', first_day, last_day + 1]) AS day FROM matches
@@ -47,7 +53,8 @@ stretches AS (
 ruled AS (
     SELECT stretch.*, min(rule) AS rule
     FROM stretches AS stretch
-    LEFT JOIN matches ON matches.workload_id = stretch.workload_id AND stretch.first_day BETWEEN matches.first_day AND matches.last_day
+    LEFT JOIN matches ON matches.workload_id = stretch.workload_id AND stretch.first_day BETWEEN matches.first_day
+        AND matches.last_day
     GROUP BY ALL
 ),
 tagged AS (
@@ -56,7 +63,8 @@ tagged AS (
     FROM workloads
 ),
 parts AS (
-    SELECT workload_id, ruled.first_day, ruled.last_day, unnest(parts, max_depth := 2) FROM ruled JOIN rules USING (rule)
+    SELECT workload_id, ruled.first_day, ruled.last_day, unnest(parts, max_depth := 2) FROM ruled
+    JOIN rules USING (rule)
     UNION ALL
     SELECT
         workload_id, coalesce(first_day, DATE '0001-01-01'), coalesce(last_day, DATE '9999-12-30'),
@@ -65,7 +73,8 @@ parts AS (
             WHEN own IS NOT NULL THEN 'Its own tag ' || own.key || ' = ' || own.value
             WHEN name_parts IS NOT NULL THEN 'The first part of its name, ' || name_parts[1]
             WHEN parent IS NOT NULL
-                THEN if(service = 'emr-serverless', 'Its application''s tag ', 'Its cluster''s tag ') || parent.key || ' = ' || parent.value
+                THEN if(service = 'emr-serverless', 'Its application''s tag ', 'Its cluster''s tag ') || parent.key
+                    || ' = ' || parent.value
             ELSE 'No rule, tag or name gives an owner'
         END
     FROM tagged LEFT JOIN ruled USING (workload_id) WHERE rule IS NULL

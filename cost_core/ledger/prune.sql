@@ -6,7 +6,8 @@ SELECT
     day, workload_id, status, billed, mirror, if(run_no IS NULL, NULL, 0) AS run_no, sum(runs) AS runs,
     sum(unknown) AS unknown, sum(COLUMNS('_micros'))
 FROM store.charges WHERE day < $before
-GROUP BY day, workload_id, status, billed, mirror, charges.run_no IS NULL, used_micros IS NULL, used_micros_vcore IS NULL;
+GROUP BY day, workload_id, status, billed, mirror, charges.run_no IS NULL, used_micros IS NULL,
+    used_micros_vcore IS NULL;
 
 DELETE FROM store.charges WHERE day < $before;
 INSERT INTO store.charges BY NAME SELECT * FROM summed ORDER BY day, workload_id;

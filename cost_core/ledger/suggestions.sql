@@ -9,7 +9,8 @@ conditions AS (
         {{'rank': 1, 'field': 'workflow', 'pattern': workflow}},
         {{'rank': 2, 'field': 'job', 'pattern': nullif(regexp_extract(job, '^[\pL\pN]{{2,}}[-_. ]'), '') || '*'}},
         {{'rank': 3, 'field': 'queue', 'pattern': if(lower(queue) IN ('default', 'root.default'), NULL, queue)}},
-        {{'rank': 4, 'field': 'user', 'pattern': if(lower("user") IN ('hadoop', 'root', 'livy', 'spark', 'hive'), NULL, "user")}},
+        {{'rank': 4, 'field': 'user', 'pattern': if(lower("user") IN ('hadoop', 'root', 'livy', 'spark', 'hive'), NULL,
+            "user")}},
         {{'rank': 5, 'field': 'cluster', 'pattern': cluster}},
         {{'rank': 6, 'field': 'job', 'pattern': job}},
         {{'rank': 7, 'field': 'service', 'pattern': if(job IS NULL, service, NULL)}}
@@ -33,7 +34,8 @@ chosen AS (
     QUALIFY row_number() OVER (PARTITION BY workload_id ORDER BY owners <> 1, rank) = 1
 )
 SELECT
-    field, min(pattern) AS pattern, any_value(owners) AS owners, if(any_value(owners) = 1, any_value(team), NULL) AS team,
+    field, min(pattern) AS pattern, any_value(owners) AS owners,
+    if(any_value(owners) = 1, any_value(team), NULL) AS team,
     count(DISTINCT job) AS jobs, arg_max(job, (coalesce(cost_micros, 0), job)) AS example, sum(runs)::BIGINT AS runs,
     sum(cost_micros)::BIGINT AS cost_micros
 FROM chosen

@@ -13,7 +13,8 @@ DELETE FROM store.bill_periods WHERE file_id IN (FROM stale_files);
 
 -- The latest row of a key counts, and an empty value ends the key.
 DELETE FROM store.checkpoints WHERE value = '' OR rowid IN (
-    SELECT rowid FROM store.checkpoints QUALIFY row_number() OVER (PARTITION BY key ORDER BY file_id DESC, rowid DESC) > 1
+    SELECT rowid FROM store.checkpoints QUALIFY row_number()
+        OVER (PARTITION BY key ORDER BY file_id DESC, rowid DESC) > 1
 );
 
 -- The latest success and the latest failure say all that is shown of a source.

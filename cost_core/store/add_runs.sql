@@ -3,7 +3,8 @@
 
 -- AWS's ids are unique, but those of a runs table may start again in every file, so there the day counts too.
 CREATE OR REPLACE TEMP MACRO id_day(run) AS
-    if(run.kind = 'cluster' OR (run.service = 'glue' AND NOT starts_with(run.run_id, 'jr_')), run.started_ms // 86400000, 0);
+    if(run.kind = 'cluster' OR (run.service = 'glue' AND NOT starts_with(run.run_id, 'jr_')),
+        run.started_ms // 86400000, 0);
 CREATE OR REPLACE TEMP MACRO identity_of(run) AS hash(run.service, run.cluster, run.name, run.run_id, id_day(run));
 
 DELETE FROM staged_runs WHERE day_of(coalesce(ended_ms, observed_ms)) < (SELECT pruned_before FROM store.meta);
@@ -41,7 +42,8 @@ SELECT
     coalesce(
         known.run_no,
         (SELECT coalesce(max(run_no), 0) FROM store.runs)
-        + dense_rank() OVER (ORDER BY known.run_no NULLS FIRST, staged.service, staged.cluster, staged.name, staged.run_id,
+        + dense_rank() OVER (ORDER BY known.run_no NULLS FIRST, staged.service, staged.cluster, staged.name,
+            staged.run_id,
             id_day(staged))
     ) AS run_no
 FROM staged_runs AS staged

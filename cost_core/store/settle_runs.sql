@@ -19,7 +19,8 @@ WITH ranked AS (
     )
 ),
 described AS (
-    SELECT run_no, arg_min(COLUMNS(['account', 'region', 'queue', 'user', 'trigger', 'workflow', 'input_bytes']), place),
+    SELECT run_no, arg_min(COLUMNS(['account', 'region', 'queue', 'user', 'trigger', 'workflow', 'input_bytes']),
+        place),
         arg_min(nullif(tags, '{}'), place) AS tags
     FROM ranked GROUP BY run_no
 )

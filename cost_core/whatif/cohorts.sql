@@ -7,7 +7,8 @@ WITH gathered AS (
             FILTER (succeeded) AS latest
     FROM sized_runs GROUP BY job_no, kind, worker_type, workers, glue_version, flex
 ),
-listed AS (SELECT *, list_sort([run.seconds FOR run IN latest]) AS times, coalesce(len(latest), 0) AS successes FROM gathered)
+listed AS (SELECT *, list_sort([run.seconds FOR run IN latest]) AS times, coalesce(len(latest), 0) AS successes
+FROM gathered)
 SELECT
     job_no, job, service, job_account AS account, job_region AS region, auto_scaling, kind, worker_type, workers,
     glue_version, flex, runs, recent_runs, last_ms, successes, list_median(times) AS seconds,

@@ -7,7 +7,8 @@ WITH logs AS (
     WHERE duration_ms > 0 AND task_count > 0
 ),
 by_id AS (
-    SELECT log.app_id, log.attempt, arg_max(run.run_no, run.started_ms) AS run_no, arg_max(run.job, run.started_ms) AS job,
+    SELECT log.app_id, log.attempt, arg_max(run.run_no, run.started_ms) AS run_no,
+        arg_max(run.job, run.started_ms) AS job,
         arg_max(coalesce(run.status, 'succeeded'), run.started_ms) AS status
     FROM logs AS log JOIN runs AS run ON run.run_id = log.run_id AND coalesce(run.cluster = log.cluster, true)
     GROUP BY log.app_id, log.attempt

@@ -2,7 +2,8 @@
 WITH summed AS (
     SELECT
         subject_no, count(*) AS row_count, sum(micros)::BIGINT AS cost_micros, count(started_ms) AS runs,
-        count(*) FILTER (status = 'succeeded') AS successes, count(*) FILTER (status IN ('failed', 'timeout')) AS failures,
+        count(*) FILTER (status = 'succeeded') AS successes,
+        count(*) FILTER (status IN ('failed', 'timeout')) AS failures,
         median(seconds) FILTER (status = 'succeeded') AS usual_seconds,
         coalesce(max(seconds) FILTER (status = 'succeeded'), 0) AS longest_seconds,
         coalesce(max(seconds) FILTER (status <> 'succeeded'), 0) AS longest_unfinished_seconds,
@@ -26,7 +27,8 @@ owned AS (
 )
 SELECT
     place.service, place.kind, coalesce(place.job, '(unnamed)') AS job, place.account, place.region, place.cluster,
-    place.resource, teams, owned.first_day, owned.last_day, cost_micros, stop - row_count AS start, stop, runs, successes,
+    place.resource, teams, owned.first_day, owned.last_day, cost_micros, stop - row_count AS start, stop, runs,
+    successes,
     failures, usual_seconds, longest_seconds, longest_unfinished_seconds, most_input_bytes, gap_seconds,
     coalesce(run.name, regexp_extract(place.resource, '/(.*)', 1)) AS name,
     if(runs = 0, place.region, run.region) AS stated_region, run.timeout_minutes,

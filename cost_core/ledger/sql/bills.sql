@@ -1,6 +1,7 @@
 -- Step 2: the bill for each day, with every dollar in it once.
 
--- A line for several months is first shared among them by their days. No bill reaches past the day that it was imported.
+-- A line for several months is first shared among them by their days. No bill reaches past the day that it was
+-- imported.
 CREATE OR REPLACE TEMP TABLE stated_lines AS
 WITH lines AS (
     SELECT
@@ -23,7 +24,8 @@ WITH lines AS (
         OR $first_day = (SELECT pruned_before FROM store.meta)
 ),
 marked AS (
-    SELECT *, month_of(first_day) < month_of(last_day) OR (first_day < $first_day AND last_day >= $first_day) AS cut FROM lines
+    SELECT *, month_of(first_day) < month_of(last_day) OR (first_day < $first_day AND last_day >= $first_day) AS cut
+    FROM lines
 ),
 months AS (
     SELECT *, greatest(first_day, month, $first_day) AS from_day, least(last_day, last_day(month)) AS to_day
@@ -93,7 +95,8 @@ WITH candidates AS (
     WHERE line.resource IS NULL
 ),
 weights AS (
-    SELECT line_no, day, sum(round(micros)) AS micros, bool_or(alive AND (line.resource IS NOT NULL OR line.tags <> '{}')) AS lived
+    SELECT line_no, day, sum(round(micros)) AS micros, bool_or(alive
+        AND (line.resource IS NOT NULL OR line.tags <> '{}')) AS lived
     FROM candidates AS estimate JOIN long_lines AS line USING (line_no)
     WHERE day BETWEEN first_day AND last_day
         AND fits(line.account, estimate.account) AND fits(line.region, estimate.region)
@@ -113,28 +116,33 @@ weighted AS (
     LEFT JOIN weights USING (line_no, day)
 ),
 spread AS (
-    SELECT *, sum(weight) OVER (PARTITION BY line_no ORDER BY day) AS upto, sum(weight) OVER (PARTITION BY line_no) AS total
+    SELECT *, sum(weight) OVER (PARTITION BY line_no ORDER BY day) AS upto, sum(weight)
+        OVER (PARTITION BY line_no) AS total
     FROM weighted WHERE weight > 0
 )
 SELECT * EXCLUDE (first_day, last_day, charge), false AS spread FROM (
     SELECT *, first_day AS day FROM net_lines WHERE first_day = last_day AND first_day IN (SELECT day FROM batch_days)
 )
 UNION ALL BY NAME
-SELECT file_id, view, detail, all_accounts, complete, provisional, metric, payer, day, account, region, product, service, meter, resource,
-    run_id, tag_key, tags, quantity * weight / total AS quantity, share_of(cost_micros, weight, upto, total) AS cost_micros,
+SELECT file_id, view, detail, all_accounts, complete, provisional, metric, payer, day, account, region, product,
+    service, meter, resource,
+    run_id, tag_key, tags, quantity * weight / total AS quantity,
+    share_of(cost_micros, weight, upto, total) AS cost_micros,
     true AS spread
 FROM spread WHERE day IN (SELECT day FROM batch_days);
 
 -- One row for each view of a product's day, ranked from the finest. A stray monthly line in a daily bill does not make
 -- that bill cover the days that it has not reached.
-CREATE OR REPLACE TEMP MACRO bill_of(product) AS CASE product WHEN 'ebs' THEN 'ec2' WHEN 'cluster' THEN 'emr' ELSE product END;
+CREATE OR REPLACE TEMP MACRO bill_of(product) AS CASE product WHEN 'ebs' THEN 'ec2' WHEN 'cluster' THEN 'emr'
+    ELSE product END;
 CREATE OR REPLACE TEMP TABLE view_days AS
 WITH summed AS (
     SELECT
         day, view, bill_of(product) AS bill, min(detail) AS detail, max(tag_key) AS tag_key, bool_and(spread) AS spread,
         bool_and(complete AND product <> 'cluster') AS complete, bool_or(provisional) AS provisional,
         max(list_position(['net-amortized', 'amortized', 'net-unblended', 'unblended', 'blended'], metric)) AS metric,
-        bool_or(resource IS NOT NULL) AS names_resources, bool_or(meter IS NOT NULL OR service LIKE 'emr%') IS TRUE AS by_meter,
+        bool_or(resource IS NOT NULL) AS names_resources,
+        bool_or(meter IS NOT NULL OR service LIKE 'emr%') IS TRUE AS by_meter,
         bool_or(account IS NOT NULL)::INT + bool_or(region IS NOT NULL)::INT AS stated, max(file_id) AS file_id,
         max(if(detail > 1, cardinality(tag_map(tags)), 0)) AS tag_count,
         sum(if(spread, 1, -1) * abs(cost_micros)) AS spread_lead
@@ -191,7 +199,8 @@ WHERE NOT EXISTS (
             WHEN line.bill <> 'ec2' THEN finer.rank < line.rank
             WHEN line.resource IS NULL AND finer.names_resources THEN true
             ELSE finer.rank < line.rank AND finer.product = line.product
-                AND (finer.names_resources OR (line.resource IS NULL AND finer.tag_key IS NOT DISTINCT FROM line.tag_key))
+                AND (finer.names_resources OR (line.resource IS NULL AND finer.tag_key IS NOT DISTINCT
+                FROM line.tag_key))
         END
 )
 AND NOT EXISTS (

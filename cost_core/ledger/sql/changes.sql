@@ -2,7 +2,8 @@
 
 INSERT INTO changed_days
 SELECT DISTINCT day, day FROM (
-    (FROM store.cluster_days EXCEPT FROM old_cluster_days) UNION ALL (FROM old_cluster_days EXCEPT FROM store.cluster_days)
+    (FROM store.cluster_days EXCEPT FROM old_cluster_days) UNION ALL (FROM old_cluster_days EXCEPT
+    FROM store.cluster_days)
 );
 
 -- A span that was only cut short or drawn out changes the days in between, and no others.
@@ -12,7 +13,8 @@ WITH sides AS (
     UNION ALL
     SELECT *, 'new' FROM (FROM store.resource_spans EXCEPT FROM old_resource_spans)
 )
-SELECT resource, alive, if(count(DISTINCT side) = 2, min(last_day) + 1, first_day) AS first_day, max(last_day) AS last_day
+SELECT resource, alive, if(count(DISTINCT side) = 2, min(last_day) + 1, first_day) AS first_day,
+    max(last_day) AS last_day
 FROM sides
 GROUP BY resource, account, region, tags, streaming, auto_scaling, label, architecture, initial_vcpu, initial_memory_gb,
     alive, sides.first_day;

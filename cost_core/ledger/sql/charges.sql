@@ -6,13 +6,16 @@ CREATE OR REPLACE TEMP MACRO weight_in(weight, memory, vcore, own) AS
 
 CREATE OR REPLACE TEMP TABLE batch_pools AS
 SELECT
-    pool_no, day, service, resource, meter, billed, detail, whole_micros - to_clusters_micros AS cost_micros, used_micros,
+    pool_no, day, service, resource, meter, billed, detail, whole_micros - to_clusters_micros AS cost_micros,
+    used_micros,
     used_micros AS used_micros_vcore, idle_micros, idle_micros AS idle_micros_vcore, unmatched_micros, billed_quantity,
     'cost' AS weight, 'cost' AS weight_vcore, held, held AS held_vcore, account, region, false AS unpriced,
-    if(service IN ('emr-serverless', 'emr-eks'), name_in(resource), NULL) AS cluster, billed_tags_over(collected_tags, tags, detail) AS tags,
+    if(service IN ('emr-serverless', 'emr-eks'), name_in(resource), NULL) AS cluster,
+    billed_tags_over(collected_tags, tags, detail) AS tags,
     coalesce(label, name_in(resource), '(' || coalesce(meter, 'not itemised') || ')') AS label,
     CASE
-        WHEN service <> 'glue' THEN CASE service WHEN 'emr-serverless' THEN 'serverless' WHEN 'emr-eks' THEN 'eks' ELSE 'other' END
+        WHEN service <> 'glue' THEN CASE service WHEN 'emr-serverless' THEN 'serverless' WHEN 'emr-eks' THEN 'eks'
+            ELSE 'other' END
         WHEN family_of(meter) = 'job' THEN 'spark'
         WHEN meter IN ('crawler', 'session', 'dev_endpoint') THEN replace(meter, '_', '-')
         ELSE 'other'
@@ -20,7 +23,8 @@ SELECT
 FROM metered_pools
 UNION ALL BY NAME
 SELECT
-    * EXCLUDE (label, place, site, watched, paid_time, explained_micros, counts_runs), 'emr' AS service, 'cluster' AS meter, 'cluster' AS kind,
+    * EXCLUDE (label, place, site, watched, paid_time, explained_micros, counts_runs), 'emr' AS service,
+    'cluster' AS meter, 'cluster' AS kind,
     coalesce(label, cluster) AS label, explained_micros - used_micros AS idle_micros,
     explained_micros - used_micros_vcore AS idle_micros_vcore
 FROM cluster_pools;
@@ -38,7 +42,8 @@ WITH parts AS (
 )
 SELECT
     pool_no, day, billed, service, kind, account, region, cluster, resource, label, tags, assumed, mirror, 0 AS runs,
-    unknown::INTEGER AS unknown, used_micros, used_micros AS used_micros_vcore, idle_micros, idle_micros_vcore, unmatched_micros,
+    unknown::INTEGER AS unknown, used_micros, used_micros AS used_micros_vcore, idle_micros, idle_micros_vcore,
+    unmatched_micros,
     hash(service, kind, account, region, cluster, resource, label, tags) AS fingerprint
 FROM parts;
 
@@ -72,12 +77,14 @@ WITH sites AS (
         if(service = 'glue', NULL, name_in(resource)) AS cluster
     FROM pooled_cells WHERE place IS NULL
     UNION ALL BY NAME
-    SELECT DISTINCT ON (site) site, 'emr' AS service, account, price_region(region) AS region, resource, tags AS site_tags, cluster
+    SELECT DISTINCT ON (site) site, 'emr' AS service, account, price_region(region) AS region, resource,
+        tags AS site_tags, cluster
     FROM cluster_pools
 )
 SELECT
     hash(profile, site, workflow) AS fingerprint, profile, site, service,
-    if(streaming AND kind = 'spark', 'streaming', kind) AS kind, account, region, cluster, resource, job, queue, "user", workflow,
+    if(streaming AND kind = 'spark', 'streaming', kind) AS kind, account, region, cluster, resource, job, queue, "user",
+    workflow,
     if(service = 'glue', tags_over(site_tags, tags), tags_over(tags, billed_run_tags)) AS own_tags,
     if(service = 'glue', NULL, site_tags) AS parent_tags
 FROM (SELECT DISTINCT profile, site FROM claims) JOIN profiles USING (profile) JOIN sites USING (site)
@@ -88,18 +95,22 @@ FROM (SELECT DISTINCT ON (fingerprint) * FROM rests);
 INSERT INTO store.workloads BY NAME
 SELECT
     * EXCLUDE (profile, site) REPLACE (tag_map(own_tags) AS own_tags, tag_map(parent_tags) AS parent_tags),
-    (SELECT coalesce(max(workload_id), 0) FROM store.workloads) + row_number() OVER (ORDER BY service, cluster, job) AS workload_id
+    (SELECT coalesce(max(workload_id), 0) FROM store.workloads) + row_number()
+        OVER (ORDER BY service, cluster, job) AS workload_id
 FROM batch_workloads ANTI JOIN store.workloads USING (fingerprint);
 
 INSERT INTO store.charges BY NAME
-WITH numbered AS (SELECT profile, site, fingerprint, workload_id FROM batch_workloads JOIN store.workloads USING (fingerprint))
+WITH numbered AS (SELECT profile, site, fingerprint, workload_id FROM batch_workloads
+JOIN store.workloads USING (fingerprint))
 SELECT
     day, workload_id, pool_id_of(day, pool_no) AS pool_id, run_no, status, billed, runs, false AS mirror, quantity,
     quantity_vcore, rate_usd, claim.assumed,
     if(claim.weight = 0, 0, share_of(used_micros, claim.weight, upto, held)) AS used_micros,
     if(claim.weight = 0, 0, share_of(idle_micros, claim.weight, upto, held)) AS idle_micros,
-    if(claim.weight_vcore = 0, 0, share_of(used_micros_vcore, claim.weight_vcore, upto_vcore, held_vcore)) AS used_micros_vcore,
-    if(claim.weight_vcore = 0, 0, share_of(idle_micros_vcore, claim.weight_vcore, upto_vcore, held_vcore)) AS idle_micros_vcore,
+    if(claim.weight_vcore = 0, 0, share_of(used_micros_vcore, claim.weight_vcore, upto_vcore, held_vcore))
+        AS used_micros_vcore,
+    if(claim.weight_vcore = 0, 0, share_of(idle_micros_vcore, claim.weight_vcore, upto_vcore, held_vcore))
+        AS idle_micros_vcore,
     if(claim.weight = 0 OR (claim.weight > 0 AND cost_micros IS NOT NULL), 0, NULL) AS unmatched_micros,
     (claim.weight IS NULL OR (claim.weight > 0 AND cost_micros IS NULL) OR unpriced)::INTEGER AS unknown
 FROM claims AS claim JOIN batch_pools USING (pool_no) JOIN numbered USING (profile, site)
@@ -137,7 +148,8 @@ INSERT INTO several_accounts
 SELECT day, 'bill' FROM pooled_cells JOIN (FROM bill_pools WHERE account IS NULL) USING (day, pool_no)
 GROUP BY day, pool_no HAVING min(own_account) <> max(own_account)
 UNION
-SELECT day, 'bill' FROM tag_claims WHERE account IS NULL GROUP BY day, line_no HAVING min(place_account) <> max(place_account)
+SELECT day, 'bill' FROM tag_claims WHERE account IS NULL GROUP BY day,
+    line_no HAVING min(place_account) <> max(place_account)
 UNION
 SELECT day, 'bill' FROM view_scopes GROUP BY day, bill HAVING bool_or(account IS NULL) AND min(account) <> max(account)
 UNION

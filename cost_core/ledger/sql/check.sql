@@ -17,7 +17,8 @@ owed AS (
     SELECT day, false, sum(cost_micros) FROM batch_pools WHERE NOT billed GROUP BY ALL
 ),
 started AS (
-    SELECT first_day AS day, count(*) AS runs FROM batch_runs WHERE first_day IN (SELECT day FROM batch_days) GROUP BY ALL
+    SELECT first_day AS day, count(*) AS runs FROM batch_runs WHERE first_day IN (SELECT day FROM batch_days)
+    GROUP BY ALL
 )
 SELECT format('on {}, {} pools of {} micro-dollars were charged as {}', day, if(billed, 'billed', 'estimated'),
     coalesce(micros, 0), [spread, spread_vcore, apart, apart_vcore])

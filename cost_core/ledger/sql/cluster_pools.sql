@@ -2,7 +2,8 @@
 
 -- One row for each billed amount that reaches a cluster.
 CREATE OR REPLACE TEMP TABLE cluster_funds AS
-WITH named AS (SELECT day, place, product, sum(cost_micros)::BIGINT AS micros, min(detail) AS detail FROM cluster_lines GROUP BY ALL),
+WITH named AS (SELECT day, place, product, sum(cost_micros)::BIGINT AS micros, min(detail) AS detail FROM cluster_lines
+GROUP BY ALL),
 claims AS (
     SELECT claim.*, named.micros AS named_micros,
         coalesce(pool.to_clusters_micros, claim.cost_micros) AS line_micros
@@ -14,7 +15,8 @@ claims AS (
 -- A tag's line, less what the bill says of single clusters, goes to the others: by estimate, else evenly.
 weighed AS (
     SELECT *,
-        if(count(named_micros) OVER line > 0, greatest(0, line_micros - sum(named_micros) OVER line), line_micros) AS amount,
+        if(count(named_micros) OVER line > 0, greatest(0, line_micros - sum(named_micros) OVER line), line_micros)
+            AS amount,
         greatest(1, round(coalesce(estimate_micros, avg(estimate_micros) OVER line, 1))) AS weight,
         count(DISTINCT place) OVER (PARTITION BY day, product, rank) AS reach
     FROM claims WINDOW line AS (PARTITION BY line_no)
@@ -40,13 +42,15 @@ SELECT day, place, 'emr', coalesce(share_of(used_micros, weight, upto, held), 0)
 CREATE OR REPLACE TEMP TABLE cluster_pools AS
 WITH billed AS (
     SELECT day, place, sum(micros)::BIGINT AS cost_micros, min(detail) AS detail, max(found_by) AS found_by,
-        sum(micros) FILTER (product = 'ec2')::BIGINT AS ec2_micros, sum(micros) FILTER (product = 'ebs')::BIGINT AS ebs_micros,
+        sum(micros) FILTER (product = 'ec2')::BIGINT AS ec2_micros,
+        sum(micros) FILTER (product = 'ebs')::BIGINT AS ebs_micros,
         sum(micros) FILTER (product = 'emr')::BIGINT AS fee_micros
     FROM cluster_funds GROUP BY day, place
 ),
 estimated AS (
     SELECT day, place, ec2_micros, ebs_micros, unpriced, assumed,
-        if(hash(day, place) IN (SELECT hash(day, place) FROM pooled_cells WHERE billed AND place IS NOT NULL), NULL, fee_micros) AS fee_micros
+        if(hash(day, place) IN (SELECT hash(day, place) FROM pooled_cells WHERE billed AND place IS NOT NULL), NULL,
+            fee_micros) AS fee_micros
     FROM tagged_places
     WHERE observed AND hash(day, place) NOT IN (SELECT hash(day, place) FROM billed WHERE found_by <> 'fee')
 ),
@@ -62,20 +66,25 @@ apps AS (
         CASE WHEN NOT bool_or(on_yarn) THEN 'cost'
             WHEN count(*) FILTER (memory > 0) >= count(*) FILTER (vcore > 0) THEN 'memory' ELSE 'vcore' END AS weight,
         CASE WHEN NOT bool_or(on_yarn) THEN 'cost'
-            WHEN count(*) FILTER (vcore > 0) >= count(*) FILTER (memory > 0) THEN 'vcore' ELSE 'memory' END AS weight_vcore,
+            WHEN count(*) FILTER (vcore > 0) >= count(*) FILTER (memory > 0) THEN 'vcore'
+                ELSE 'memory' END AS weight_vcore,
         sum(memory) AS memory, sum(vcore) AS vcore, sum(own_weight) AS own
     FROM cluster_usage GROUP BY day, place
 ),
 held AS (
     SELECT
-        funded.*, place.cluster, place.resource, place.account, place.region, place.tags, place.label, weight, weight_vcore,
+        funded.*, place.cluster, place.resource, place.account, place.region, place.tags, place.label, weight,
+        weight_vcore,
         place.ec2_micros + place.fee_micros + coalesce(place.ebs_micros, 0) AS estimate_micros,
         CASE weight WHEN 'memory' THEN memory WHEN 'vcore' THEN vcore ELSE own END AS held,
         CASE weight_vcore WHEN 'memory' THEN memory WHEN 'vcore' THEN vcore ELSE own END AS held_vcore,
-        coalesce(1 - missed_share, 1) AS watched, watched * if(billed AND found_by <> 'fee', open_factor, 1) AS paid_time,
-        paid_time * CASE coalesce(weight, 'memory') WHEN 'memory' THEN memory_mb_seconds WHEN 'vcore' THEN vcore_seconds END
+        coalesce(1 - missed_share, 1) AS watched, watched * if(billed AND found_by <> 'fee', open_factor, 1)
+            AS paid_time,
+        paid_time * CASE coalesce(weight, 'memory') WHEN 'memory' THEN memory_mb_seconds WHEN 'vcore'
+            THEN vcore_seconds END
             AS capacity,
-        paid_time * CASE coalesce(weight_vcore, 'vcore') WHEN 'memory' THEN memory_mb_seconds WHEN 'vcore' THEN vcore_seconds END
+        paid_time * CASE coalesce(weight_vcore, 'vcore') WHEN 'memory' THEN memory_mb_seconds WHEN 'vcore'
+            THEN vcore_seconds END
             AS capacity_vcore,
         -- With no application, the day is idle only where YARN was seen to be empty.
         if(held IS NOT NULL OR (weight IS NULL AND yarn_seen), round(cost_micros * watched)::BIGINT, 0 * cost_micros)

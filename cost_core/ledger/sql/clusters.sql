@@ -11,7 +11,8 @@ SELECT instance.* REPLACE (coalesce(instance.cluster, owner.cluster) AS cluster)
 FROM latest_instances AS instance
 LEFT JOIN (SELECT group_id, max(cluster) AS cluster FROM node_groups GROUP BY ALL) AS owner USING (group_id)
 -- A table of daily usage names an instance `ID@DAY`. Where AWS's own listing has that instance, the listing counts.
-WHERE NOT contains(instance_id, '@') OR split_part(instance_id, '@', 1) NOT IN (SELECT instance_id FROM store.instances);
+WHERE NOT contains(instance_id, '@') OR split_part(instance_id, '@', 1) NOT IN (SELECT instance_id
+FROM store.instances);
 
 -- One row for each cluster. One that has not ended counts up to the last time that anything of it was seen.
 CREATE OR REPLACE TABLE store.cluster_lives AS
@@ -179,7 +180,8 @@ watched AS (
     GROUP BY ALL
 )
 SELECT
-    cluster, day, alive_ms, open_factor, ec2_micros, fee_micros, ebs_micros, coalesce(unpriced, true) AS unpriced, assumed,
+    cluster, day, alive_ms, open_factor, ec2_micros, fee_micros, ebs_micros, coalesce(unpriced, true) AS unpriced,
+    assumed,
     round(coalesce(if(sized, memory_mb_seconds * coalesce(memory_factor, 1), NULL), mean_mb * alive_ms / 1000))
         AS memory_mb_seconds,
     round(coalesce(if(sized, vcore_seconds * coalesce(vcore_factor, 1), NULL), mean_vcores * alive_ms / 1000))
@@ -197,7 +199,8 @@ ORDER BY day;
 CREATE OR REPLACE TEMP TABLE lone_clusters AS
 WITH sizes AS (
     SELECT cluster, arg_max(instance_type, (instances, instance_type)) AS worker_type, sum(instances)::BIGINT AS workers
-    FROM (SELECT cluster, instance_type, sum(instances) AS instances FROM store.nodes WHERE role <> 'primary' GROUP BY ALL)
+    FROM (SELECT cluster, instance_type, sum(instances) AS instances FROM store.nodes WHERE role <> 'primary'
+    GROUP BY ALL)
     GROUP BY ALL
 )
 SELECT

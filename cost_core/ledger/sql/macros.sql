@@ -55,7 +55,8 @@ SELECT tags, '{}', 0 FROM held;
 CREATE OR REPLACE MACRO resources_on(source) AS TABLE
 SELECT
     wanted.day, wanted.resource, wanted.account, wanted.region,
-    arg_max(COLUMNS(['tags', 'streaming', 'auto_scaling', 'label', 'architecture', 'initial_vcpu', 'initial_memory_gb']),
+    arg_max(COLUMNS(['tags', 'streaming', 'auto_scaling', 'label', 'architecture', 'initial_vcpu',
+        'initial_memory_gb']),
         (span.account IS NOT NULL, span.region IS NOT NULL, span.account, span.region)),
     max(span.account) AS known_account, max(span.region) AS known_region
 FROM (SELECT DISTINCT day, resource, account, region FROM query_table(source)) AS wanted
@@ -66,7 +67,8 @@ GROUP BY wanted.day, wanted.resource, wanted.account, wanted.region;
 
 -- The bill lines that count, each with its view. An export's line goes with its own month, or else its file's last.
 CREATE OR REPLACE MACRO counted_lines(first, last) AS TABLE
-WITH periods AS (SELECT file_id, payer, list(month) AS months, max(month) AS latest FROM store.bill_periods GROUP BY ALL)
+WITH periods AS (SELECT file_id, payer, list(month) AS months, max(month) AS latest FROM store.bill_periods
+GROUP BY ALL)
 SELECT line.*, counted.view
 FROM store.bill_lines AS line
 LEFT JOIN periods ON periods.file_id = line.file_id AND periods.payer = line.payer

@@ -30,7 +30,8 @@ FROM cluster_lines GROUP BY day, place, resource;
 CREATE OR REPLACE TEMP TABLE all_places AS
 SELECT day, place, places.* EXCLUDE (day, place, cluster, resource, account, region),
     coalesce(places.cluster, named.place) AS cluster, coalesce(places.resource, named.resource) AS resource,
-    coalesce(places.account, named.account) AS account, coalesce(places.region, named.region) AS region, bill_tags, bill_detail
+    coalesce(places.account, named.account) AS account, coalesce(places.region, named.region) AS region, bill_tags,
+    bill_detail
 FROM places FULL JOIN named_places AS named USING (day, place);
 
 CREATE OR REPLACE TEMP TABLE tagged_places AS
@@ -42,7 +43,8 @@ LEFT JOIN resources_on('all_places') AS known
 
 -- One row for each line that names no cluster but has a tag, and each cluster alive that day with that tag.
 CREATE OR REPLACE TEMP TABLE tag_lines AS
-SELECT day, product, account, region, tags, detail, rank, sum(cost_micros)::BIGINT AS cost_micros, NULL::BIGINT AS pool_no
+SELECT day, product, account, region, tags, detail, rank, sum(cost_micros)::BIGINT AS cost_micros,
+    NULL::BIGINT AS pool_no
 FROM lines WHERE product IN ('ec2', 'ebs') AND resource IS NULL GROUP BY ALL
 UNION ALL
 SELECT day, product, account, region, tags, detail, 0, cost_micros, pool_no FROM bill_pools
@@ -56,10 +58,12 @@ JOIN tag_matches('tagged_places', 'tag_lines') ON line_tags = line.tags
 JOIN tagged_places AS place ON place.day = line.day AND place.tags = holder_tags
 WHERE fits(line.account, place.account) AND fits(line.region, place.region)
     -- A fee that is named elsewhere on the bill is not in this line.
-    AND NOT (line.product = 'emr' AND hash(line.day, place) IN (SELECT hash(day, place) FROM cluster_lines WHERE product IN ('emr', 'cluster')))
+    AND NOT (line.product = 'emr' AND hash(line.day, place) IN (SELECT hash(day, place) FROM cluster_lines
+    WHERE product IN ('emr', 'cluster')))
 -- Web servers may have some of a cluster's tags. Its own instances have the configured one, or more of the others.
 QUALIFY (map_keys(tag_map(line.tags)) && $cluster_tags::VARCHAR[], score)
-    = max((map_keys(tag_map(line.tags)) && $cluster_tags::VARCHAR[], score)) OVER (PARTITION BY line.day, place, product, rank);
+    = max((map_keys(tag_map(line.tags)) && $cluster_tags::VARCHAR[], score))
+        OVER (PARTITION BY line.day, place, product, rank);
 
 -- A cluster whose own fee is on the bill takes no part of a line for all of EMR.
 CREATE OR REPLACE TEMP VIEW open_cells AS
@@ -84,7 +88,8 @@ WITH named AS (
     JOIN wide_pools AS pool ON pool.day = cell.day AND pool.tags = line_tags AND pool.product = product_of(cell.service)
 ),
 candidates AS (
-    SELECT cell, pool_no, closeness, cell.meter = pool.meter AS same_meter, pool.cost_micros, pool.account, pool.region, pool.tags,
+    SELECT cell, pool_no, closeness, cell.meter = pool.meter AS same_meter, pool.cost_micros, pool.account, pool.region,
+        pool.tags,
         pool.meter, fits(family_of(pool.meter), family_of(cell.meter)) AS same_family
     FROM named JOIN open_cells AS cell USING (cell) JOIN bill_pools AS pool USING (pool_no)
     WHERE fits(pool.account, cell.account) AND fits(pool.region, cell.region) AND fits(pool.service, cell.service)
@@ -93,8 +98,10 @@ candidates AS (
 ),
 chosen AS (
     SELECT cell, arg_max_null(if(same_family, pool_no, NULL),
-            (same_family, closeness, coalesce(same_meter, false), cost_micros, account, region, tags, meter)) AS pool_no,
-        min(account) FILTER (closeness >= 2000) <> max(account) FILTER (closeness >= 2000) AS several_accounts, true AS free
+            (same_family, closeness, coalesce(same_meter, false), cost_micros, account, region, tags, meter))
+                AS pool_no,
+        min(account) FILTER (closeness >= 2000) <> max(account) FILTER (closeness >= 2000) AS several_accounts,
+        true AS free
     FROM candidates GROUP BY cell
 ),
 -- AWS may bill a run that passes midnight wholly on the day that it ends.
@@ -106,7 +113,8 @@ billed_next_day AS (
     WHERE goes_on AND cell NOT IN (SELECT cell FROM chosen)
 ),
 wide_scopes AS (
-    SELECT DISTINCT day, product, service, account, region, family_of(meter) AS family, complete, tag_key FROM wide_pools
+    SELECT DISTINCT day, product, service, account, region, family_of(meter) AS family, complete, tag_key
+    FROM wide_pools
 )
 SELECT * FROM chosen
 UNION ALL
@@ -123,15 +131,18 @@ WHERE cell NOT IN (SELECT cell FROM chosen UNION ALL SELECT cell FROM billed_nex
 -- One row for each cell, with its pool and rate: the bill's effective rate, else the list price.
 CREATE OR REPLACE TEMP TABLE pooled_cells AS
 SELECT
-    cell.cell, cell.day, cell.service, cell.place, cell.resource, cell.meter, cell.fee_micros, streaming, auto_scaling, warm_hours,
+    cell.cell, cell.day, cell.service, cell.place, cell.resource, cell.meter, cell.fee_micros, streaming, auto_scaling,
+    warm_hours,
     covered.cell IS NOT NULL AS billed, pool.pool_no, pool.run_id IS NOT NULL AS takes_all, cell.account AS own_account,
     coalesce(pool.pool_no, (SELECT count(*) FROM bill_pools) + 1 + cell.rowid) AS any_pool_no,
-    coalesce(cell.account, pool.account) AS site_account, price_region(coalesce(cell.region, pool.region)) AS site_region,
+    coalesce(cell.account, pool.account) AS site_account,
+    price_region(coalesce(cell.region, pool.region)) AS site_region,
     CASE
         WHEN covered.cell IS NOT NULL AND pool.pool_no IS NULL THEN if(free, 0, NULL)
         ELSE coalesce(greatest(pool.cost_micros, 0) / 1e6 / pool.quantity, regional.usd, cell.rate_usd)
     END AS rate_usd,
-    if(pool.quantity IS NULL AND pool.run_id IS NULL, if(regional.usd IS NULL, cell.assumed, regional.assumed), NULL) AS assumed,
+    if(pool.quantity IS NULL AND pool.run_id IS NULL, if(regional.usd IS NULL, cell.assumed, regional.assumed), NULL)
+        AS assumed,
     billed_tags_over(resource_tags, if(pool.run_id IS NULL, pool.tags, NULL), pool.detail) AS site_tags,
     if(pool.run_id IS NULL, NULL, pool.tags) AS billed_run_tags, several_accounts,
     hash(cell.service, site_account, site_region, cell.resource, site_tags, billed_run_tags, streaming) AS site
@@ -146,11 +157,14 @@ WHERE cell.meter IS DISTINCT FROM 'pod' OR pool.pool_no IS NOT NULL;
 -- One row for each claim on a pool, weighed in billionths of a dollar. A line that names a run is wholly that run's.
 CREATE OR REPLACE TEMP TABLE metered_claims AS
 SELECT
-    any_pool_no AS pool_no, takes_all, run_no, turn, runs, status, profile, site, NULL::VARCHAR AS place, quantity, rate_usd,
-    CASE WHEN takes_all THEN greatest(1, round(quantity * 1e9)) WHEN quantity = 0 THEN 0 ELSE round(quantity * rate_usd * 1e9) END
+    any_pool_no AS pool_no, takes_all, run_no, turn, runs, status, profile, site, NULL::VARCHAR AS place, quantity,
+    rate_usd,
+    CASE WHEN takes_all THEN greatest(1, round(quantity * 1e9)) WHEN quantity = 0 THEN 0
+        ELSE round(quantity * rate_usd * 1e9) END
         AS weight,
     coalesce(cell.assumed, if(billed, NULL, usage_assumed),
-        if(auto_scaling AND at_full_size AND NOT billed, 'Auto scaling with no DPUSeconds, taken at full size throughout', NULL))
+        if(auto_scaling AND at_full_size AND NOT billed,
+            'Auto scaling with no DPUSeconds, taken at full size throughout', NULL))
         AS assumed
 FROM metered_usage JOIN pooled_cells AS cell USING (cell)
 UNION ALL BY NAME
@@ -164,19 +178,22 @@ WITH claimed AS (
     SELECT pool_no, takes_all, held, day, billed, service, resource, meter
     FROM (SELECT pool_no, bool_or(takes_all) AS takes_all, sum(weight) AS held FROM metered_claims GROUP BY ALL)
     LEFT JOIN (
-        SELECT any_pool_no AS pool_no, day, billed, service, resource, meter FROM pooled_cells AS cell WHERE cell.pool_no IS NULL
+        SELECT any_pool_no AS pool_no, day, billed, service, resource, meter FROM pooled_cells AS cell
+        WHERE cell.pool_no IS NULL
     ) USING (pool_no)
 ),
 -- The most that a day of pre-initialized capacity can cost. With a run of unknown usage, nothing is known to be idle.
 warm AS (
     SELECT pool_no, round(sum(micros))::BIGINT AS micros
-    FROM (SELECT pool_no, meter, max(warm_hours * rate_usd) * 1e6 AS micros FROM pooled_cells WHERE warm_hours > 0 GROUP BY ALL)
+    FROM (SELECT pool_no, meter, max(warm_hours * rate_usd) * 1e6 AS micros FROM pooled_cells WHERE warm_hours > 0
+    GROUP BY ALL)
     ANTI JOIN (FROM metered_claims WHERE weight IS NULL) USING (pool_no)
     GROUP BY ALL
 ),
 summed AS (
     SELECT
-        coalesce(pool.pool_no, claimed.pool_no) AS pool_no, coalesce(pool.day, claimed.day) AS day, coalesce(billed, true) AS billed, held, detail, tags,
+        coalesce(pool.pool_no, claimed.pool_no) AS pool_no, coalesce(pool.day, claimed.day) AS day,
+        coalesce(billed, true) AS billed, held, detail, tags,
         pool.account, pool.region, pool.run_id, pool.quantity AS billed_quantity, label,
         if(pool.pool_no IS NULL, claimed.service, coalesce(pool.service, 'emr')) AS service,
         if(pool.pool_no IS NULL, claimed.resource, pool.resource) AS resource,

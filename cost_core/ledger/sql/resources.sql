@@ -37,7 +37,8 @@ SELECT * EXCLUDE (born, gone), DATE '1970-01-01' AS first_day, DATE '9999-01-01'
 FROM defined
 UNION ALL BY NAME
 -- A cluster that was not seen to end may still be alive, so a bill's tag can find it.
-SELECT resource, account, region, born AS first_day, gone AS last_day, true AS alive FROM defined WHERE born IS NOT NULL;
+SELECT resource, account, region, born AS first_day, gone AS last_day, true AS alive FROM defined
+WHERE born IS NOT NULL;
 
 CREATE OR REPLACE TABLE store.workflows AS
 SELECT name AS trigger, account, region, workflow FROM latest_triggers WHERE workflow IS NOT NULL;

@@ -20,7 +20,8 @@ WHERE first_day <= getvariable('last_day') AND last_day >= getvariable('first_da
 CREATE OR REPLACE TEMP TABLE profiles AS
 SELECT profile, kind, job, queue, "user", tags, coalesce(run.workflow, min(flow.workflow)) AS workflow
 FROM (
-    SELECT profile, any_value(COLUMNS(['kind', 'job', 'queue', 'user', 'trigger', 'workflow', 'tags', 'account', 'region']))
+    SELECT profile, any_value(COLUMNS(['kind', 'job', 'queue', 'user', 'trigger', 'workflow', 'tags', 'account',
+        'region']))
     FROM batch_runs GROUP BY profile
 ) AS run
 LEFT JOIN store.workflows AS flow
@@ -56,12 +57,14 @@ stretches AS (
 pieces AS (
     SELECT *, overlap_ms(from_ms, to_ms, day) AS day_ms, day_ms / (to_ms - from_ms) AS part
     FROM (
-        SELECT *, unnest(days_between(greatest(day_of(from_ms), $first_day), least(last_day_of(from_ms, to_ms), $last_day)))
+        SELECT *, unnest(days_between(greatest(day_of(from_ms), $first_day),
+            least(last_day_of(from_ms, to_ms), $last_day)))
             AS day
         FROM stretches WHERE from_ms IS NOT NULL
     )
 )
-SELECT run_no, day, sum(day_ms)::BIGINT AS day_ms, sum(round(memory * part)) AS memory, sum(round(vcore * part)) AS vcore
+SELECT run_no, day, sum(day_ms)::BIGINT AS day_ms, sum(round(memory * part)) AS memory,
+    sum(round(vcore * part)) AS vcore
 FROM pieces GROUP BY ALL;
 
 CREATE OR REPLACE TEMP VIEW run_days AS
@@ -95,7 +98,8 @@ WITH both_kinds AS (
 SELECT
     day, coalesce(cluster, concat_ws('|', '', account, price_region(region), tags)) AS place,
     if(kind = 'cluster', tags, NULL) AS own_tags, account, region, run_no,
-    turn, profile, (day = first_day)::INTEGER AS runs, status, kind = 'yarn' AS on_yarn, memory, vcore, own_weight, hours,
+    turn, profile, (day = first_day)::INTEGER AS runs, status, kind = 'yarn' AS on_yarn, memory, vcore, own_weight,
+    hours,
     ec2_nanos, fee_nanos
 FROM both_kinds;
 
@@ -113,29 +117,34 @@ WITH all_meters AS (
     WHERE meter <> 'storage' OR quantity > 0
     UNION ALL BY NAME
     -- EKS reports no usage: a run has a cost only where the bill names it.
-    SELECT *, meter = 'fee' AS counts FROM (SELECT *, unnest(['fee', 'pod']) AS meter FROM run_days WHERE service = 'emr-eks')
+    SELECT *, meter = 'fee' AS counts FROM (SELECT *, unnest(['fee', 'pod']) AS meter FROM run_days
+    WHERE service = 'emr-eks')
 )
 SELECT
     day, service, account, region, resource_of(kind, name, cluster) AS resource,
     if(service = 'glue', NULL, run_id) AS billed_run_id, meter, tags,
     hash(day, service, account, region, resource, billed_run_id, meter, tags) AS cell,
-    run_no, turn, profile, (counts AND day = first_day)::INTEGER AS runs, status, day < last_day AS goes_on, quantity, usage_assumed, coalesce(dpu_seconds, 0) = 0 AS at_full_size
+    run_no, turn, profile, (counts AND day = first_day)::INTEGER AS runs, status, day < last_day AS goes_on, quantity,
+    usage_assumed, coalesce(dpu_seconds, 0) = 0 AS at_full_size
 FROM all_meters;
 
 -- One row for each cluster and day that has an estimate or applications, or on which it may have been alive.
 CREATE OR REPLACE TEMP TABLE places AS
 WITH used AS (
     SELECT day, place, max(account) AS account, max(region) AS region, max(own_tags) AS own_tags,
-        round(sum(ec2_nanos) / 1000)::BIGINT AS own_ec2, round(sum(ec2_nanos + fee_nanos) / 1000)::BIGINT - own_ec2 AS own_fee
+        round(sum(ec2_nanos) / 1000)::BIGINT AS own_ec2,
+        round(sum(ec2_nanos + fee_nanos) / 1000)::BIGINT - own_ec2 AS own_fee
     FROM cluster_usage GROUP BY day, place
 ),
 alive AS (
     SELECT day, name_in(resource) AS place
     FROM store.resource_spans JOIN batch_days ON day BETWEEN first_day AND last_day WHERE alive
 ),
-known AS (SELECT cluster AS place, * EXCLUDE (cluster) FROM store.cluster_days WHERE day IN (SELECT day FROM batch_days))
+known AS (SELECT cluster AS place, * EXCLUDE (cluster) FROM store.cluster_days
+WHERE day IN (SELECT day FROM batch_days))
 SELECT
-    day, place, if(starts_with(place, '|'), NULL, place) AS cluster, 'cluster/' || if(starts_with(place, '|'), NULL, place) AS resource,
+    day, place, if(starts_with(place, '|'), NULL, place) AS cluster, 'cluster/'
+        || if(starts_with(place, '|'), NULL, place) AS resource,
     coalesce(life.account, used.account) AS account, coalesce(life.region, used.region) AS region,
     coalesce(known.ec2_micros, own_ec2) AS ec2_micros, coalesce(known.fee_micros, own_fee) AS fee_micros, ebs_micros,
     coalesce(known.unpriced, true) AND own_ec2 IS NULL AS unpriced, known.assumed, memory_mb_seconds, vcore_seconds,
@@ -147,14 +156,17 @@ FULL JOIN known USING (day, place)
 FULL JOIN alive USING (day, place)
 LEFT JOIN store.cluster_lives AS life ON life.cluster = place;
 
--- One row for each smallest thing that a bill line can pay for: a job's meter, a Serverless or EKS run's, or the EMR fee
+-- One row for each smallest thing that a bill line can pay for: a job's meter, a Serverless or EKS run's, or the EMR
+-- fee
 -- of a cluster.
 CREATE OR REPLACE TEMP TABLE bare_cells AS
-SELECT cell, day, service, account, region, resource, billed_run_id AS run_id, meter, tags AS run_tags, bool_and(goes_on) AS goes_on,
+SELECT cell, day, service, account, region, resource, billed_run_id AS run_id, meter, tags AS run_tags,
+    bool_and(goes_on) AS goes_on,
     sum(round(quantity * 1e9)) / 1e9 AS quantity, NULL::VARCHAR AS place, NULL::BIGINT AS fee_micros
 FROM metered_usage GROUP BY ALL
 UNION ALL
-SELECT hash(day, place), day, 'emr', account, region, resource, NULL, NULL, own_tags, false, NULL, place, fee_micros FROM places;
+SELECT hash(day, place), day, 'emr', account, region, resource, NULL, NULL, own_tags, false, NULL, place, fee_micros
+FROM places;
 
 CREATE OR REPLACE TEMP TABLE cells AS
 SELECT
@@ -169,7 +181,8 @@ LEFT JOIN resources_on('bare_cells') AS known
     ON known.day = cell.day AND known.resource = cell.resource
     AND known.account IS NOT DISTINCT FROM cell.account AND known.region IS NOT DISTINCT FROM cell.region
 LEFT JOIN rates AS rate
-    ON rate.region = price_region(coalesce(cell.region, known_region)) AND cell.day BETWEEN rate.first_day AND rate.last_day
+    ON rate.region = price_region(coalesce(cell.region, known_region)) AND cell.day BETWEEN rate.first_day
+        AND rate.last_day
     AND rate.meter = CASE
         WHEN service = 'glue' THEN 'glue:' || cell.meter
         WHEN cell.meter = 'storage' THEN 'serverless:storage'

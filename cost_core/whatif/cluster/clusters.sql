@@ -20,7 +20,8 @@ unpriced AS (
     WHERE day BETWEEN $first_day AND $last_day AND ec2_micros + fee_micros + ebs_micros IS NULL
 )
 SELECT
-    cluster, life.name, life.region, life.release, life.root_volume_gb, coalesce(life.auto_terminate, false) AS auto_terminate,
+    cluster, life.name, life.region, life.release, life.root_volume_gb,
+    coalesce(life.auto_terminate, false) AS auto_terminate,
     paid.cost_micros, paid.idle_micros,
     CASE
         -- A replay shows the cluster's load minute by minute, so it is only for those who may see all of it.
