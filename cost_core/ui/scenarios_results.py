@@ -46,8 +46,8 @@ def headline(reader: Reader, outcome: Outcome) -> None:
         *cost_tiles("AWS bill" if reader.sees_everything else "Your charges", outcome),
         tiles.Tile("Only moved to idle", _amount(outcome.moved_to_idle_micros), "Not a saving", help=why_idle),
     )
-    if outcome.idle_note:
-        text.info(outcome.idle_note)
+    for note in filter(None, (outcome.idle_note, outcome.life_note)):
+        text.info(note)
     for line in outcome.warnings:
         text.doubt(line)
 

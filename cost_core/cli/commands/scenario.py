@@ -98,7 +98,7 @@ def run(home: Home, scenario: str, first_day: date | None, last_day: date | None
     )
     spread = f" (between {low} and {high})" * (low != high)
     say(f"From {outcome.first_day} to {outcome.last_day}, the AWS bill goes from {before} to {after}{spread}.")
-    for line in filter(None, (outcome.idle_note, *outcome.assumptions, *outcome.warnings)):
+    for line in filter(None, (outcome.idle_note, outcome.life_note, *outcome.assumptions, *outcome.warnings)):
         say(line)
     return outcome.teams
 

@@ -39,6 +39,7 @@ _FACTS = {
         FROM node_days WHERE {_DAYS} AND market = 'spot' AND ec2_micros IS NOT NULL""",
     "pools": f"""
         SELECT cluster, pool_id, day - $first_day::DATE AS day, billed, cost_micros,
+            coalesce(used_micros + idle_micros, 0) AS explained,
             coalesce(ec2_micros, 0) AS ec2, coalesce(fee_micros, 0) AS fee, coalesce(ebs_micros, 0) AS ebs
         FROM pools WHERE {_DAYS} AND meter = 'cluster' AND cost_micros IS NOT NULL ORDER BY pool_id""",
 }

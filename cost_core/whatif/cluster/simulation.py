@@ -50,7 +50,7 @@ def simulate(
     paid = np.full(history.grid.size, stretch if transient else 1.0)
     if transient:
         paid *= np.where(history.unwatched, ratio(history.capacity_mb, running, 1), 1)
-    overtime_steps = _add_overtime(history, paid, waiting[-1], running)
+    overtime_steps = _add_overtime(history, paid, waiting, running)
     waits = _waits(waiting, room) * step_seconds + starting * assumed.start_minutes * 60
     peak_mb = float(ratio(most * node_mb * history.correction, history.up).max())
     return Course(
@@ -124,10 +124,13 @@ def _rises(series: Series) -> Series:
     return (rises | np.r_[rises[1:], False]).astype(float)
 
 
-def _add_overtime(history: History, paid: Series, left_mb: float, capacity_mb: Series) -> float:
+def _add_overtime(history: History, paid: Series, waiting: Series, capacity_mb: Series) -> float:
     """Work that is left at the end keeps the last nodes running, so that too small a cluster shows no false saving."""
     room_today = np.where(history.unwatched, 0, history.capacity_mb)
-    left_mb -= backlog(history.today_mb, room_today)[-1] if left_mb > 1 else 0
+    # The time that an auto-terminating cluster takes to end comes after its work, so it clears none of it.
+    busy = np.flatnonzero(history.today_mb)
+    end = busy[-1] if history.about["auto_terminate"] and busy.size else -1
+    left_mb = waiting[end] - (backlog(history.today_mb, room_today)[end] if waiting[end] > 1 else 0)
     if left_mb <= 1 or not capacity_mb.any():
         return 0
     last = np.flatnonzero(capacity_mb)[-1]

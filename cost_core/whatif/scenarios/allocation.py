@@ -12,7 +12,7 @@ import numpy as np
 from cost_core import database
 from cost_core.ledger.reader import Reader
 from cost_core.whatif.cluster.timeline import Series, ratio
-from cost_core.whatif.scenarios.clusters import PoolChange
+from cost_core.whatif.scenarios.clusters import Replays
 from cost_core.whatif.scenarios.factors import CASES, Factors
 from cost_core.whatif.scenarios.idle_owners import idle_owners
 
@@ -36,6 +36,7 @@ class Moves:
     by_team: dict[str, Series]  # for each case
     to_idle: float  # usage that left a cluster whose size stays
     from_idle: float  # more usage that such a cluster takes at no cost
+    with_life: float  # what auto-terminating clusters add by ending later; below 0 when they end sooner
     overfull: bool  # such a cluster would be asked for more than it has
     unpredicted_micros: int  # of Glue runs that were to change, and that the simulator has no answer for
 
@@ -49,12 +50,11 @@ class _Pools:
     used: Series
     idle: Series
     freed: Series
+    with_life: float
     overfull: bool
 
 
-def team_moves(
-    reader: Reader, factors: Factors, changed: dict[int, PoolChange], first_day: date, last_day: date
-) -> Moves:
+def team_moves(reader: Reader, factors: Factors, replays: Replays, first_day: date, last_day: date) -> Moves:
     period = {"first_day": first_day, "last_day": last_day}
     sql = database.read_sql(__file__, "shares.sql").replace(
         "$percent_seen", "100" if reader.sees_everything else _PERCENT_SEEN
@@ -64,7 +64,7 @@ def team_moves(
     listed = reader.arrow(_POOLS, period, wanted=found.select(["pool_id"]))
     pools = {name: listed[name].to_numpy() for name in listed.column_names}
     pool_of = np.searchsorted(pools["pool_id"], shares["pool_id"])
-    after = _pools_after(pools, shares, pool_of, changed)
+    after = _pools_after(pools, shares, pool_of, replays)
 
     spread = reader.idle == "spread"
     moves = _share_moves(pools, after, shares, pool_of, spread)
@@ -80,31 +80,35 @@ def team_moves(
     for pool_id, team, share in idle_owners(reader, list(amounts)):
         by_team[team] = by_team[team] + amounts[pool_id] * share
     freed = after.freed[0]
-    return Moves(
-        dict(by_team), freed[freed > 0].sum(), -freed[freed < 0].sum(), after.overfull, int(shares["unpredicted"].sum())
-    )
+    idled = (freed[freed > 0].sum(), -freed[freed < 0].sum())
+    return Moves(dict(by_team), *idled, after.with_life, after.overfull, int(shares["unpredicted"].sum()))
 
 
-def _pools_after(pools: Columns, shares: Columns, pool_of: np.ndarray, changed: dict[int, PoolChange]) -> _Pools:
+def _pools_after(pools: Columns, shares: Columns, pool_of: np.ndarray, replays: Replays) -> _Pools:
     count, used, idle, fixed = len(pools["pool_id"]), pools["used"], pools["idle"], pools["fixed"]
     growth = 1 + ratio(_sums(_cases(shares, "whole"), pool_of, count), used)
     growth[growth < _NOTHING_LEFT] = 0
     price, load, elastic = np.ones_like(growth), np.ones_like(growth), np.zeros(count, bool)
+    life = np.ones_like(growth)
     for place, pool_id in enumerate(pools["pool_id"].tolist()):
-        if change := changed.get(pool_id):
+        if change := replays.pools.get(pool_id):
             price[:, place], load[:, place], elastic[place] = change.cost, change.load, change.elastic
+        life[:, place] = replays.lives.get(pool_id, 1)
 
     def cluster_used(scale: Series) -> Series:
         """With its capacity unknown, a cluster is wholly used for as long as anything runs."""
         share = np.where(scale > 0, np.fmin(1, scale * pools["fullness"]), 0)
         return price * np.where((scale == 1) | (used == 0), used, (used + idle) * share)
 
-    new_used = np.where(fixed, cluster_used(growth * load), used * growth * price)
+    new_used = np.where(fixed, life * cluster_used(ratio(growth * load, life)), used * growth * price)
     warmth = 1 + ratio(_sums(_cases(shares, "idle"), pool_of, count), np.bincount(pool_of, shares["idle"], count))
-    new_idle = np.where(fixed, (used + idle) * price - new_used, idle * warmth)
-    freed = (cluster_used(load) - new_used) * (fixed & ~elastic)
-    overfull = fixed & (growth[0] > 1) & (growth[0] * load[0] * pools["fullness"] > 1)
-    return _Pools(growth, price, new_used, new_idle, freed, bool(overfull.any()))
+    new_idle = np.where(fixed, (used + idle) * price * life - new_used, idle * warmth)
+    with_life = (used + idle) * price * (life - 1) * fixed
+    # Of the usage that leaves or comes, the part that a shorter or longer life does not account for.
+    left = cluster_used(load) - new_used
+    freed = np.clip(left + with_life, left.clip(max=0), left.clip(min=0)) * (fixed & ~elastic)
+    overfull = fixed & (growth[0] > 1) & (growth[0] * load[0] * pools["fullness"] > life[0] + _NOTHING_LEFT)
+    return _Pools(growth, price, new_used, new_idle, freed, with_life[0].sum(), bool(overfull.any()))
 
 
 def _share_moves(pools: Columns, after: _Pools, shares: Columns, pool_of: np.ndarray, spread: bool) -> Series:

@@ -1,4 +1,4 @@
-"""What changes to clusters do to their pools, with the scenario's changes to their applications replayed too."""
+"""What a scenario does to clusters' pools: by their set-up, and by the life of those that end with their work."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,7 +6,9 @@ from datetime import date
 from functools import cache, partial
 
 import numpy as np
+import pyarrow as pa
 
+from cost_core import database
 from cost_core.database import Row
 from cost_core.ledger.reader import Reader
 from cost_core.whatif.cluster.history import History, histories, list_clusters
@@ -18,12 +20,13 @@ from cost_core.whatif.scenarios.factors import CASES, Factors
 from cost_core.whatif.scenarios.targets import Names, Reach
 
 _APP_FACTORS = """
-SELECT run_no, min(runs_expected) AS expected, min(runs_low) AS low, min(runs_high) AS high
+SELECT run_no, cluster, min(runs_expected) AS expected, min(runs_low) AS low, min(runs_high) AS high
 FROM ledger
 JOIN factors ON factors.workload_id = ledger.workload_id AND factors.status IS NOT DISTINCT FROM ledger.status
-WHERE day BETWEEN $first_day AND $last_day AND kind = 'yarn' AND cluster IN (SELECT unnest($clusters::VARCHAR[]))
+WHERE day BETWEEN $first_day AND $last_day AND kind = 'yarn' AND run_no IS NOT NULL
+    AND (cluster IN (SELECT unnest($clusters::VARCHAR[])) OR cluster IN (SELECT cluster FROM clusters WHERE auto_terminate))
     AND (runs_expected <> 1 OR runs_low <> 1 OR runs_high <> 1)
-GROUP BY run_no ORDER BY run_no
+GROUP BY run_no, cluster ORDER BY run_no
 """
 COLUMNS = (
     "cluster",
@@ -47,6 +50,7 @@ class PoolChange:
 @dataclass(frozen=True)
 class Replays:
     pools: dict[int, PoolChange] = field(default_factory=dict)
+    lives: dict[int, Series] = field(default_factory=dict)  # by pool: a factor on its time, for each case
     rows: list[Row] = field(default_factory=list)
     reach: dict[int, Reach] = field(default_factory=dict)
     assumptions: list[str] = field(default_factory=list)
@@ -56,32 +60,45 @@ class Replays:
 def replay_clusters(
     reader: Reader, changes: Sequence[Change], factors: Factors, first_day: date, last_day: date
 ) -> Replays:
-    done = Replays()
-    if not any(isinstance(change, ClusterChange) for change in changes):
-        return done
-    listed = list_clusters(reader, first_day, last_day).rows
+    done, period = Replays(), {"first_day": first_day, "last_day": last_day}
+    resized = any(isinstance(change, ClusterChange) for change in changes)
+    listed = list_clusters(reader, first_day, last_day).rows if resized else []
     wishes = _wishes(listed, changes, done)
     chosen = [row for row in listed if row["cluster"] in wishes and not row["problem"]]
     _warn(
         done,
         [(row, f"Left as it is. {row['problem']}") for row in listed if row["cluster"] in wishes and row["problem"]],
     )
-    values = {"first_day": first_day, "last_day": last_day, "clusters": [row["cluster"] for row in chosen]}
-    scaled = reader.arrow(_APP_FACTORS, values, factors=factors.workloads)
+    scaled = reader.arrow(_APP_FACTORS, period | {"clusters": [*wishes]}, factors=factors.workloads)
+    done.lives.update(_lives(reader, scaled, period))
     run_nos, scales = scaled["run_no"].to_numpy(), [scaled[case].to_numpy() for case in CASES]
     doubts = []
-    for history in histories(reader, chosen, first_day, last_day):
+    for history in histories(reader, chosen, first_day, last_day) if chosen else ():
         setup, assumed = wishes[history.about["cluster"]]
         demands = [history.demand_mb(_for_apps(history, run_nos, scale)) for scale in scales]
         tried = trials(reader, history, setup, assumed, demands)
         done.pools.update(_pool_changes(history, setup, tried))
         result = report(history, setup, assumed, tried)
         done.rows.append({name: setup.describe() if name == "setup" else getattr(result, name) for name in COLUMNS})
+        done.rows[-1]["scenario_micros"] += _added_micros(history, tried[0], done.lives)
         done.assumptions.extend(result.assumptions)
         misfits = ["Some applications would no longer fit."] * bool(result.misfits)
         doubts += [(history.about, line) for line in (*misfits, *result.warnings)]
     _warn(done, doubts)
     return done
+
+
+def _lives(reader: Reader, scaled: pa.Table, period: dict[str, date]) -> dict[int, Series]:
+    if not len(scaled):
+        return {}
+    found = reader.arrow(database.read_sql(__file__, "lives.sql"), period, changed=scaled)
+    return dict(zip(found["pool_id"].to_pylist(), np.array([found[case] for case in CASES], float).T, strict=True))
+
+
+def _added_micros(history: History, trial: Trial, lives: dict[int, Series]) -> int:
+    pools = history.pools
+    added = [lives[pool_id][0] - 1 if pool_id in lives else 0 for pool_id in pools["pool_id"].tolist()]
+    return round(float((trial.pool_micros * ratio(pools["explained"], pools["cost_micros"])) @ added))
 
 
 def _wishes(listed: list[Row], changes: Sequence[Change], done: Replays) -> dict[str, tuple[Setup, Assumptions]]:
@@ -99,7 +116,8 @@ def _wishes(listed: list[Row], changes: Sequence[Change], done: Replays) -> dict
 
 
 def _for_apps(history: History, run_nos: np.ndarray, scale: Series) -> Series | float:
-    if not len(run_nos):
+    """On a cluster that ends with its work, a changed application holds as much as before, for another time."""
+    if not len(run_nos) or history.about["auto_terminate"]:
         return 1.0
     places = np.searchsorted(run_nos, history.apps["run_no"]).clip(max=len(run_nos) - 1)
     return np.where(run_nos[places] == history.apps["run_no"], scale[places], 1)

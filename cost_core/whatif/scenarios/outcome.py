@@ -43,6 +43,7 @@ class Outcome:
     changes: Table  # what each one matched
     clusters: Table
     idle_note: str | None  # why a smaller job did not lower the bill
+    life_note: str | None  # why it did, on a cluster
     assumptions: tuple[str, ...]
     warnings: tuple[str, ...]
 
@@ -83,7 +84,7 @@ def compare(
 def _run(reader: Reader, changes: tuple[Change, ...], first_day: date, last_day: date) -> Outcome:
     factors = job_factors(reader, changes, first_day, last_day)
     replays = clusters.replay_clusters(reader, changes, factors, first_day, last_day)
-    moves = team_moves(reader, factors, replays.pools, first_day, last_day)
+    moves = team_moves(reader, factors, replays, first_day, last_day)
     ledger = reader.slice(("team",), Selection(first_day, last_day))
     teams, totals = _teams(ledger, moves)
     baseline, reach = ledger.total("cost_micros") or 0, factors.reach | replays.reach
@@ -99,6 +100,7 @@ def _run(reader: Reader, changes: tuple[Change, ...], first_day: date, last_day:
         changes=_changes(changes, reach),
         clusters=Table(clusters.COLUMNS, replays.rows),
         idle_note=_idle_note(reader, moves),
+        life_note=_life_note(moves),
         assumptions=tuple(dict.fromkeys(replays.assumptions)),
         warnings=(*_warnings(changes, reach, moves), *factors.warnings, *replays.warnings),
     )
@@ -144,6 +146,17 @@ def _idle_note(reader: Reader, moves: Moves) -> str | None:
         f"{money.dollars(round(moves.to_idle))} of usage leaves clusters that keep their size. It becomes idle, so it "
         f"does not lower the AWS bill, and under the idle policy `{reader.idle}`, {_WHO_PAYS[reader.idle]}. "
         "To save it, shrink or scale those clusters too."
+    )
+
+
+def _life_note(moves: Moves) -> str | None:
+    if abs(moves.with_life) < money.CENT:
+        return None
+    when, way = ("sooner", "lowers") if moves.with_life < 0 else ("later", "raises")
+    return (
+        f"Auto-terminating clusters end {when} with their changed jobs, which {way} the AWS bill by "
+        f"{money.dollars(round(abs(moves.with_life)))}. A job's time is taken to follow its usage. "
+        "Start-up, and time in which another job still runs, are paid for as before."
     )
 
 
