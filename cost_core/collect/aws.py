@@ -76,7 +76,8 @@ class Place:
         with _SIGNING_IN:
             if service not in self._clients:
                 region = "us-east-1" if service == "pricing" else self.region  # it answers there for every region
-                self._clients[service] = self._session.create_client(service, region, config=_config(attempts=8))
+                config = _config(attempts=2 if service == "pricing" else 8)  # prices can wait for the next collection
+                self._clients[service] = self._session.create_client(service, region, config=config)
                 self._clients[service].meta.events.register("after-call", _name_permission)
             return self._clients[service]
 

@@ -9,7 +9,8 @@ from cost_core.collect.visit import Visit, digest
 from cost_core.records import Record, Run, Tags
 
 WATCHED_RUNS = 50  # a change to one of the newest is noticed, however late it comes
-LATE_MS = times.DAY_MS  # how long an ended run's usage is waited for
+LATE_MS = times.DAY_MS  # for so long, every collection looks for the usage that an ended run lacks
+OVERDUE_MS, OVERDUE_EVERY_HOURS = 90 * times.DAY_MS, 12  # and for so long after that, this often
 _OVERLAP_MS = 300_000  # a run can be listed after one that began later
 
 

@@ -77,7 +77,7 @@ def collect(
 ) -> Outcome:
     """Collect the sources named, else the usual ones. `progress` is called only from the caller's thread."""
     chosen = settings.load(home)
-    sources = tuple(dict.fromkeys(sources or chosen.collect.usual_sources))
+    named, sources = bool(sources), tuple(dict.fromkeys(sources or chosen.collect.usual_sources))
     if "cur" in sources and not chosen.collect.cur.url:
         raise InputError("The source `cur` needs the export's address: `url` under [collect.cur] in sparkcost.toml.")
     if since and not date(2006, 1, 1) <= since <= times.today():
@@ -85,7 +85,7 @@ def collect(
     progress("Waiting for any other collection", 0, 1)
     with _only_collection(home, wait_seconds):
         store = landing.Landing(home)
-        collection = Collection(home, chosen, sources, since, again, store.checkpoints(), store)
+        collection = Collection(home, chosen, sources, since, again, named, store.checkpoints(), store)
         progress("Signing in", 0, 1)
         places = find_places(chosen.collect, sources, collection.stop, collection.checkpoints)
         visits = _visits(collection, places)
@@ -164,7 +164,7 @@ def _take(step: Step, visit: Visit) -> None:
 def _record_statuses(collection: Collection, places: Places, visits: list[Visit]) -> None:
     """A login that fails is held against the sources that it served last time, which are now going stale."""
     now_ms, put = times.now_ms(), collection.landing.put
-    for visit in visits:
+    for visit in (visit for visit in visits if not visit.put_off):
         problem = " ".join(visit.problem_lines()) or None
         visit.put(SourceStatus(source=visit.source, at_ms=now_ms, problem=problem, **visit.where))
     for source in collection.sources:

@@ -37,6 +37,7 @@ class Collection:
     sources: tuple[Source, ...]
     since: date | None
     again: bool
+    named: bool  # whether these sources were asked for by name
     checkpoints: dict[str, str]  # as they were when it began
     landing: Landing
     stop: threading.Event = field(default_factory=threading.Event)
@@ -59,6 +60,7 @@ class Visit:
     first_of_all: bool = True
     problems: dict[str, list[str]] = field(default_factory=dict)  # what each cause was met at
     notes: list[str] = field(default_factory=list)
+    put_off: bool = False  # it neither worked nor counts as failed
 
     @property
     def aws(self) -> Place:
@@ -121,6 +123,8 @@ class Visit:
         """
         key, now_ms, gap_ms = self.key("turn"), times.now_ms(), every_hours * HOUR_MS
         next_ms = max(self.recall(key, int) or 0, now_ms)
+        if next_ms - now_ms > (_IN_A_ROW + 1) * gap_ms:  # the clock was wrong, or the gap was longer
+            next_ms = now_ms
         return None if next_ms - now_ms > (_IN_A_ROW - 1) * gap_ms else self.remember(key, next_ms + gap_ms)
 
     def fail(self, failure: BaseException, subject: str = "") -> None:

@@ -19,8 +19,8 @@ _SERVICES = {"elasticmapreduce": "emr", "monitoring": "cloudwatch"}
 
 
 class Refusal(Exception):
-    def __init__(self, code, message="Refused"):
-        self.code, self.message = code, message
+    def __init__(self, code, message="Refused", status=400):
+        self.code, self.message, self.status = code, message, status
 
 
 class Loopback(ThreadingHTTPServer):
@@ -66,12 +66,12 @@ class FakeAws(Loopback):
         self.calls, self.faults = Counter(), []
         self.before = lambda name, parameters: None  # may raise a Refusal
 
-    def refuse(self, pattern, code, times=10**9, message="Refused"):
+    def refuse(self, pattern, code, times=10**9, message="Refused", status=400):
         left = iter(range(times))
 
         def before(name, parameters):
             if re.fullmatch(pattern, name) and next(left, None) is not None:
-                raise Refusal(code, message)
+                raise Refusal(code, message, status)
 
         self.before = before
 
@@ -129,7 +129,8 @@ class _Calls(Handler):
     def _refuse(self, refusal, protocol):
         error = f"<Error><Code>{refusal.code}</Code><Message>{escape(refusal.message)}</Message></Error>"
         bodies = {"query": f"<Reply>{error}</Reply>", "ec2": f"<Response><Errors>{error}</Errors></Response>"}
-        self.send(400, bodies.get(protocol, json.dumps({"__type": refusal.code, "message": refusal.message})).encode())
+        body = bodies.get(protocol, json.dumps({"__type": refusal.code, "message": refusal.message}))
+        self.send(refusal.status, body.encode())
 
 
 @cache

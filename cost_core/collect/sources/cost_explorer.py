@@ -8,7 +8,7 @@ import msgspec
 from botocore.exceptions import ClientError
 
 from cost_core import times
-from cost_core.collect import failures
+from cost_core.collect import failures, withdrawn
 from cost_core.collect.aws import Reply
 from cost_core.collect.months import months_before
 from cost_core.collect.visit import Visit, digest
@@ -23,9 +23,9 @@ _EC2 = ("Amazon Elastic Compute Cloud - Compute", "EC2 - Other")
 _NOT_USAGE = ("Credit", "Refund", "Tax")
 _HISTORY_MONTHS = 13  # before this one
 _PIECE_DAYS = 184
-_UNSETTLED_DAYS = 3  # asked for again even when not marked as estimated
+_RESTATED_DAYS = 15  # a month is asked for until so long after its end, even when it is not marked as estimated
 _CLUSTERS = """
-SELECT tags, min(created_ms) AS from_ms, coalesce(max(ended_ms), max(cluster.observed_ms)) AS to_ms
+SELECT cluster, tags, min(created_ms) AS from_ms, coalesce(max(ended_ms), max(cluster.observed_ms)) AS to_ms
 FROM store.clusters AS cluster JOIN (SELECT DISTINCT resource, tags FROM store.tags) ON resource = 'cluster/' || cluster
 WHERE account = $account AND region = $region GROUP BY cluster, tags HAVING to_ms >= $from_ms
 """
@@ -36,7 +36,8 @@ class _Cursor(msgspec.Struct, array_like=True):
     first_day: date  # of those fetched
     open_day: date  # the first that can still change
     days: dict[str, str] = {}  # the digest of each view's open days
-    had_clusters: bool = False  # whether the store knew of any when the closed days were fetched
+    clusters: int | bool = 0  # how many the store knew of in the closed days, when those were fetched
+    credits_from: date | None = None  # the first day whose credits could not be had
 
 
 @dataclass(frozen=True)
@@ -65,49 +66,67 @@ def collect(visit: Visit) -> None:
     known = visit.recall(key, _Cursor) or _Cursor(oldest, max(oldest, last_month), max(oldest, last_month))
     wanted_from = min(known.wanted_from, oldest) if visit.collection.since else max(known.wanted_from, oldest)
     cursor = msgspec.structs.replace(known, wanted_from=wanted_from)
-    if not cursor.had_clusters and (clusters := visit.stored(_CLUSTERS, from_ms=0)):
-        cursor.had_clusters = True
-        if min(cluster["from_ms"] for cluster in clusters) < times.to_ms(cursor.open_day):
-            cursor.first_day = cursor.open_day  # only now can their instances be found by a stand-in tag
-    turn = visit.turn(visit.collection.settings.collect.cost_explorer.every_hours)
-    if turn is None:
-        visit.notes.append("Cost Explorer was asked lately, so recent days were left. `--again` asks now.")
-    elif (start := max(cursor.open_day, months_before(today, _HISTORY_MONTHS))) < today:
-        views = list(_views(visit, start, today))
-        estimated = [view.estimated_from for view in views if view.estimated_from]
-        cursor.open_day = max(start, min([today - timedelta(_UNSETTLED_DAYS), *estimated]))
-        marks = {name: mark for view in views for name, mark in _day_digests(view).items()}
-        for view in views:
-            names = {line.first_day: f"{line.first_day} {view.name}" for line in view.lines}
-            changed = {day for day, name in names.items() if marks[name] != known.days.get(name)}
-            view.lines = [line for line in view.lines if line.first_day in changed]
-        cursor.days = {name: mark for name, mark in marks.items() if name >= str(cursor.open_day)}
-        _put(visit, views, *turn, *visit.remember(key, cursor))
+    clusters = visit.stored(_CLUSTERS, from_ms=0)
+
+    def clusters_in_closed_days() -> int:
+        return len({row["cluster"] for row in clusters if row["from_ms"] < times.to_ms(cursor.open_day)})
+
+    def put(views: list[_View], *checkpoints: Record) -> None:
+        """A period's views land together: a cluster's fee without its instances would replace its whole estimate."""
+        cursor.clusters = clusters_in_closed_days()
+        batches = [Batch(f"{visit.label}: {v.name}", withdrawn.FORMAT).add(v.lines) for v in views if v.lines]
+        visit.put(*checkpoints, *visit.remember(key, cursor), views=batches)
+
+    if clusters_in_closed_days() > cursor.clusters:
+        cursor.first_day = cursor.open_day  # only now can their instances be found by a stand-in tag
+    every_hours = visit.collection.settings.collect.cost_explorer.every_hours
+    if (turn := visit.turn(every_hours)) is None:
+        visit.notes.append(
+            f"Cost Explorer was asked lately, and charges for each request. Recent days are fetched again within "
+            f"{every_hours} hours, or at once with `--again`."
+        )
+    elif max(cursor.open_day, months_before(today, _HISTORY_MONTHS)) < today:
+        put(_open_days(visit, cursor, today), *turn)
     while cursor.first_day > wanted_from:
         start = max(wanted_from, cursor.first_day - timedelta(_PIECE_DAYS))
-        views = list(_views(visit, start, cursor.first_day))
+        views = _views(visit, cursor, start, cursor.first_day, credits_start=start)
         cursor.first_day = start
         cursor.open_day = min([cursor.open_day, *(view.estimated_from for view in views if view.estimated_from)])
-        _put(visit, views, *visit.remember(key, cursor))
+        put(views)
 
 
-def _put(visit: Visit, views: list[_View], *checkpoints: Record) -> None:
-    """A period's views land together: a cluster's fee without its instances would replace its whole estimate."""
-    batches = [Batch(f"{visit.label}: {view.name}", "Cost Explorer").add(view.lines) for view in views if view.lines]
-    visit.put(*checkpoints, views=batches)
+def _open_days(visit: Visit, cursor: _Cursor, today: date) -> list[_View]:
+    """What has changed in the days that still can. The cursor moves past those that no longer can."""
+    kept_from = months_before(today, _HISTORY_MONTHS)
+    start = max(cursor.open_day, kept_from)
+    credits_start, cursor.credits_from = max(kept_from, min(start, cursor.credits_from or start)), None
+    views = _views(visit, cursor, start, today, credits_start)
+    estimated = [view.estimated_from for view in views if view.estimated_from]
+    cursor.open_day = max(start, min([(today - timedelta(_RESTATED_DAYS)).replace(day=1), *estimated]))
+    marks = {name: mark for view in views for name, mark in _day_digests(view).items()}
+    changed = {name for name, mark in marks.items() if mark != cursor.days.get(name)}
+    for view in views:
+        view.lines = [line for line in view.lines if f"{line.first_day} {view.name}" in changed]
+    cursor.days = {name: mark for name, mark in marks.items() if name >= str(cursor.open_day)}
+    return views
 
 
-def _views(visit: Visit, start: date, end: date) -> Iterator[_View]:
+def _views(visit: Visit, cursor: _Cursor, start: date, end: date, credits_start: date) -> list[_View]:
     owner_tag = next(iter(visit.collection.settings.ownership.tags), None)
-    yield _ask(visit, _Query("Glue", (_GLUE,), "USAGE_TYPE", owner_tag, "glue"), start, end)
-    yield _ask(visit, _Query("EMR", (_EMR,), "USAGE_TYPE", CLUSTER_TAG, "emr"), start, end)
-    yield (by_cluster := _ask(visit, _Query("EC2 and EBS", _EC2, "SERVICE", CLUSTER_TAG), start, end))
-    yield from _by_other_tag(visit, {line.first_day for line in by_cluster.lines}, start, end)
-    if visit.first_of_account:
-        yield from _not_usage(visit, start, end)
+    views = [
+        _ask(visit, _Query("Glue", (_GLUE,), "USAGE_TYPE", owner_tag, "glue"), start, end),
+        _ask(visit, _Query("EMR", (_EMR,), "USAGE_TYPE", CLUSTER_TAG, "emr"), start, end),
+        by_cluster := _ask(visit, _Query("EC2 and EBS", _EC2, "SERVICE", CLUSTER_TAG), start, end),
+    ]
+    stand_ins = list(_by_other_tag(visit, {line.first_day for line in by_cluster.lines}, start, end))
+    taken_over = {line.first_day for view in stand_ins for line in view.lines}
+    for view in (*views, *stand_ins):
+        view.lines += withdrawn.zeroed(visit, view.name, view.lines, start, end)
+    by_cluster.lines = [line for line in by_cluster.lines if line.first_day not in taken_over]  # moved, and not gone
+    return [*views, *stand_ins, *(_not_usage(visit, cursor, credits_start, end) if visit.first_of_account else ())]
 
 
-def _not_usage(visit: Visit, start: date, end: date) -> Iterator[_View]:
+def _not_usage(visit: Visit, cursor: _Cursor, start: date, end: date) -> Iterator[_View]:
     """These are charged to no one, so a request for them that is turned down does not hold back the bill."""
     try:
         view = _ask(visit, _Query("credits, refunds and tax", (_GLUE, _EMR), "SERVICE", None), start, end, usage=False)
@@ -115,8 +134,10 @@ def _not_usage(visit: Visit, start: date, end: date) -> Iterator[_View]:
         if failures.code(failure) != "ValidationException":
             raise
         visit.fail(failure, "credits, refunds and tax")
+        cursor.credits_from = min(start, cursor.credits_from or start)
         return
     view.lines = [line for line in view.lines if line.charge != "usage"]
+    view.lines += withdrawn.zeroed(visit, view.name, view.lines, start, end)
     yield view
 
 

@@ -47,12 +47,19 @@ def collect(visit: Visit) -> None:
     listed = sorted((cluster for page in pages for cluster in visit.parse(page)), key=lambda each: -each.created_ms)
     wanted = [each.cluster for each in listed if each.ended_ms is None or each.ended_ms >= known.from_ms]
     ended = set() if visit.collection.again else {row["cluster"] for row in visit.stored(_ENDED, clusters=wanted)}
-    prefix = visit.key("running/")
-    were_running = [name.removeprefix(prefix) for name in visit.collection.checkpoints if name.startswith(prefix)]
-    clusters = dict.fromkeys([*were_running, *(cluster for cluster in wanted if cluster not in ended)])
+    clusters = dict.fromkeys([*_noted(visit, "running"), *(cluster for cluster in wanted if cluster not in ended)])
     if visit.each(clusters, partial(_cluster, visit), _THREADS):
         newest_ms = max(known.newest_ms, listed[0].created_ms if listed else 0)
         visit.put(*visit.remember(key, _Listed(known.from_ms, newest_ms)))
+    owed = [cluster for cluster in _noted(visit, "steps") if cluster not in clusters]
+    if visit.each(owed[:1], partial(_owed_steps, visit), 1):  # while they are still denied, one call says so
+        visit.each(owed[1:], partial(_owed_steps, visit), _THREADS)
+
+
+def _noted(visit: Visit, kind: str) -> list[str]:
+    """The clusters that have a checkpoint of this kind."""
+    prefix = visit.key(f"{kind}/")
+    return [name.removeprefix(prefix) for name in visit.collection.checkpoints if name.startswith(prefix)]
 
 
 def _cluster(visit: Visit, cluster_id: str) -> None:
@@ -66,12 +73,12 @@ def _cluster(visit: Visit, cluster_id: str) -> None:
         return
     known, ended = visit.recall(key, _Running) or _Running(), cluster.ended_ms is not None
     groups, instances = _groups(visit, reply["Cluster"]), _instances(visit, cluster_id)
-    steps, steps_from_ms, is_done = list[Record](), known.steps_from_ms, ended
+    steps, steps_from_ms, owes_steps = list[Record](), known.steps_from_ms, False
     with visit.attempt(cluster_id):
         try:
             steps, steps_from_ms = _steps(visit, cluster_id, steps_from_ms)
         except failures.FAILURES as failure:
-            is_done = ended and not failures.is_passing(failure)
+            owes_steps = ended and not failures.is_not_offered(failure)
             raise
     parts = {digest(part): part for part in (*groups, *instances, *steps)}
     fresh = {mark: part for mark, part in parts.items() if mark not in known.parts}
@@ -85,8 +92,21 @@ def _cluster(visit: Visit, cluster_id: str) -> None:
         *tags,
         *fresh.values(),
         *yarn.unwatched(visit, cluster),
-        *visit.remember(key, None if is_done else (sorted([*parts, listing]), steps_from_ms)),
+        *visit.remember(key, None if ended else (sorted([*parts, listing]), steps_from_ms)),
+        *visit.remember(visit.key(f"steps/{cluster_id}"), steps_from_ms if owes_steps else None),
     )
+
+
+def _owed_steps(visit: Visit, cluster_id: str) -> None:
+    """The steps of an ended cluster, which could not be read with the rest of it."""
+    key = visit.key(f"steps/{cluster_id}")
+    try:
+        steps, _ = _steps(visit, cluster_id, visit.recall(key, int) or 0)
+    except ClientError as failure:
+        if failures.code(failure) != "InvalidRequestException":
+            raise
+        steps = []  # EMR has forgotten the cluster
+    visit.put(*steps, *visit.remember(key, None))
 
 
 def _describe(visit: Visit, cluster_id: str) -> Reply | None:

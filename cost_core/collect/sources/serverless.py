@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from cost_core import times
-from cost_core.collect.changes import LATE_MS, Follower, if_changed
+from cost_core.collect.changes import LATE_MS, OVERDUE_EVERY_HOURS, OVERDUE_MS, Follower, if_changed
 from cost_core.collect.visit import Visit
 from cost_core.records import Application, Run
 
@@ -16,11 +16,33 @@ SELECT run_id FROM store.runs
 WHERE service = 'emr-serverless' AND cluster = $application AND status <> 'running' AND vcpu_hours NOT NULL
     AND observed_ms - ended_ms > $settling_ms AND ended_ms >= $from_ms
 """
+_OVERDUE = """
+SELECT cluster || '/' || run_id AS name FROM store.runs
+WHERE service = 'emr-serverless' AND account = $account AND region = $region AND vcpu_hours IS NULL
+    AND ended_ms > $from_ms AND ended_ms < $to_ms
+"""
 
 
 def collect(visit: Visit) -> None:
     listed = visit.aws.items("emr-serverless", "list_applications", "applications", maxResults=50)
-    visit.each([application["id"] for application in listed], partial(_application, visit), threads=2)
+    turn = visit.turn(OVERDUE_EVERY_HOURS)
+    span = {"from_ms": times.now_ms() - OVERDUE_MS, "to_ms": times.now_ms() - LATE_MS}
+    overdue = [] if turn is None else visit.stored(_OVERDUE, **span)
+    applications = [application["id"] for application in listed]
+    visit.each(applications, partial(_application, visit), threads=2)
+    names = [row["name"] for row in overdue if row["name"].partition("/")[0] in applications]
+    if names and visit.each(names, partial(_late_usage, visit), _THREADS):
+        visit.put(*(turn or ()))
+
+
+def _late_usage(visit: Visit, name: str) -> None:
+    application, _, run_id = name.partition("/")
+    plain_id, _, attempt = run_id.partition(_ATTEMPT)
+    get = partial(visit.aws.call, "emr-serverless", "get_job_run", applicationId=application, jobRunId=plain_id)
+    reply = get()
+    if (reply["jobRun"].get("attempt") or 1) != int(attempt or 1):
+        reply = get(attempt=int(attempt or 1))
+    visit.put(*(run for run in visit.parse(reply) if run.vcpu_hours is not None))
 
 
 def _application(visit: Visit, application: str) -> None:

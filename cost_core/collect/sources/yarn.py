@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from cost_core import times
+from cost_core import times, wording
 from cost_core.collect import resource_manager
 from cost_core.collect.aws import Place
 from cost_core.collect.visit import Visit
@@ -121,7 +121,7 @@ def _poll(visit: Visit, target: Target) -> None:
 def _windows(visit: Visit, cluster: str, last: Poll, seen: _Seen) -> list[Record]:
     from_ms = missed_until_ms(last, seen.apps, seen.finished_count, seen.at_ms)
     if missed := _missed(cluster, last, from_ms):
-        span = " to ".join(f"{times.from_ms(at_ms):%Y-%m-%d %H:%M}" for at_ms in (last.at_ms, from_ms))
+        span = " to ".join(f"{wording.day(at)} {at:%H:%M}" for at in map(times.from_ms, (last.at_ms, from_ms)))
         visit.notes.append(
             f"YARN on {cluster} dropped applications before they were seen, so {span} UTC is unmatched. "
             "Collect more often, or raise yarn.resourcemanager.max-completed-applications."

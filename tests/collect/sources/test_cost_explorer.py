@@ -98,3 +98,112 @@ def test_instances_are_found_once_whenever_clusters_and_tags_become_known(accoun
     account.active_tags |= {CLUSTER_TAG, "team"}
     collect("cost-explorer", "--again")
     assert costs("service") == {"emr": 1.9, "glue": 4.0}
+
+
+@pytest.mark.parametrize("estimated_days", [0, 30])
+def test_what_leaves_the_bill_leaves_the_ledger(account, collect, costs, sparkcost, estimated_days):
+    """A whole day, one product of a day, every cluster of a day, every tag of a day, and a credit."""
+    account.estimated_from = at(estimated_days).date()
+    account.add_job("load", "Data")
+    account.add_run("load", at(1))
+    of_cluster = {CLUSTER_TAG: "j-ONE"}
+    account.add_cost(2, GLUE, ETL, "1.00")
+    account.add_cost(2, EC2, "BoxUsage:m5.xlarge", "20.00", 10, of_cluster)
+    account.add_cost(2, EMR, "USE1-EMR-SERVERLESS-vCPUHours", "300.00")
+    staying = list(account.costs)
+    account.add_cost(1, GLUE, ETL, "4.00", 10, {"team": "Data"})
+    account.add_cost(2, GLUE, ETL, "0.05", tags={"team": "Data"})
+    account.add_cost(2, EBS, "EBS:VolumeUsage.gp3", "0.10", 1, of_cluster)
+    account.add_cost(2, EMR, "BoxUsage:m5.xlarge", "0.40", 10, of_cluster)
+    account.add_cost(2, GLUE, ETL, "-7.00", RECORD_TYPE="Credit", REGION="NoRegion")
+    everything = list(account.costs)
+
+    for account.costs, total, excluded in ((everything, 325.55, -7), (staying, 321, 0), (everything, 325.55, -7)):
+        collect("glue,cost-explorer")
+        assert costs("basis") == {"billed": total}
+        rows = json.loads(sparkcost("reconcile", "--format", "json").stdout)
+        assert sum(float(row["excluded_usd"] or 0) for row in rows) == excluded
+
+
+def test_what_leaves_a_stand_in_tag_leaves_the_ledger_and_is_stored_once(account, collect, costs):
+    account.active_tags = {"cost-center"}
+    for name, usd in (("Risk", "1.50"), ("Sales", "2.00")):
+        account.add_cluster(f"j-{name}", at(2), at(2, 5), tags={"cost-center": name})
+        account.add_cost(2, EC2, "BoxUsage:m5.xlarge", usd, 10, {"cost-center": name})
+    collect("emr,cost-explorer")
+
+    account.costs.pop()
+    collect("cost-explorer")
+
+    assert costs("team") == {"Risk": 1.5}
+    assert "Nothing new" in collect("cost-explorer")
+
+
+def test_a_day_is_not_zeroed_when_another_tag_takes_over(account, collect, costs):
+    account.add_cluster("j-ONE", at(2), at(2, 5), tags={"cost-center": "Risk"})
+    account.add_cost(2, EC2, "BoxUsage:m5.xlarge", "1.50", 10, {CLUSTER_TAG: "j-ONE", "cost-center": "Risk"})
+    collect("emr,cost-explorer")
+
+    account.active_tags = {"cost-center"}
+    collect("cost-explorer")
+
+    assert costs("team") == {"Risk": 1.5}
+
+
+def test_a_day_that_is_restated_within_two_weeks_is_seen_at_no_extra_cost(account, aws, collect, costs):
+    final = account.add_cost(14, GLUE, ETL, "1.00")
+    collect("cost-explorer")
+
+    final["usd"] = "2.00"
+    collect("cost-explorer")
+
+    assert (costs("service"), aws.calls[ASKED]) == ({"glue": 2.0}, 4)
+
+
+@pytest.mark.parametrize("first_every_hours", [12, 700])
+def test_an_estimated_day_is_refreshed_in_the_end(account, collect, costs, clock, configure, first_every_hours):
+    account.estimated_from = at(40).date()
+    line = account.add_cost(35, GLUE, ETL, "1.00")
+    configure(f"[collect.cost_explorer]\nevery_hours = {first_every_hours}")
+    clock(at(1))
+    for _ in range(3):
+        collect("cost-explorer")
+    line["usd"] = "2.00"
+    assert "asked lately" in collect("cost-explorer")
+
+    configure("")
+    clock(at(1, 12))
+    collect("cost-explorer")
+
+    assert costs("service") == {"glue": 2.0}
+
+
+def test_credits_that_were_turned_down_are_made_up_for(account, aws, collect, sparkcost):
+    def refuse_credits(name, asked):
+        if {"Type": "DIMENSION", "Key": "RECORD_TYPE"} in asked.get("GroupBy", ()):
+            raise Refusal("ValidationException")
+
+    account.add_cost(200, GLUE, ETL, "-1.00", RECORD_TYPE="Credit", REGION="NoRegion")
+    aws.before = refuse_credits
+    collect("cost-explorer", exit_code=1)
+
+    aws.refuse("nothing", "")
+    collect("cost-explorer")
+
+    rows = json.loads(sparkcost("reconcile", "--format", "json").stdout)
+    assert ([row["excluded_usd"] for row in rows], aws.calls[ASKED]) == (["-1.000000"], 4)
+
+
+def test_an_old_cluster_that_is_collected_late_still_gets_its_instances(account, aws, collect, costs):
+    account.active_tags = {"cost-center"}
+    for name, day in (("Risk", 50), ("Sales", 55)):
+        account.add_cluster(f"j-{name}", at(day), at(day, 5), tags={"cost-center": name})
+        account.add_cost(day, EC2, "BoxUsage:m5.xlarge", "1.50", 10, {"cost-center": name})
+    aws.refuse("emr.list_instances", "AccessDeniedException", times=1)
+    collect("emr,cost-explorer", exit_code=1)
+
+    collect("emr,cost-explorer")
+
+    assert costs("team,basis") == {"Risk billed": 1.5, "Sales billed": 1.5}
+    collect("emr,cost-explorer")
+    assert aws.calls[ASKED] == 4

@@ -99,3 +99,20 @@ def test_steps_that_were_throttled_are_asked_for_again(account, aws, collect, co
     assert costs("service") == pytest.approx({"emr": 2 * NODE_HOUR})
     collect("emr")
     assert not aws.calls["emr.describe_cluster"]
+
+
+def test_steps_that_were_denied_are_read_once_they_are_allowed(account, aws, collect, stored):
+    for day in range(2, 10):
+        account.add_cluster(f"j-{day}", at(day), at(day, 1)).add_step("COMPLETED", at(day))
+    aws.refuse("emr.list_steps", "AccessDeniedException")
+    collect("emr", exit_code=1)
+    assert "Allow elasticmapreduce:ListSteps" in collect("emr", exit_code=1)
+    assert (aws.calls["emr.list_steps"], aws.calls["emr.describe_cluster"]) == (1, 0)
+
+    aws.refuse("nothing", "")
+    del account.clusters["j-9"]
+    collect("emr")
+
+    assert stored("SELECT count(*) FROM store.steps") == [(7,)]
+    collect("emr")
+    assert not aws.calls["emr.list_steps"]

@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import boto3
+import pytest
 
 from tests.collect.account import ROLE, at
 
@@ -157,3 +158,56 @@ def test_an_ended_session_is_asked_about_until_its_tags_come(account, aws, colle
     collect("glue")
 
     assert costs("team") == {"Science": 0.44}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "fields", "newest_fields", "usd"),
+    [
+        ({}, {"ExecutionClass": "FLEX"}, {}, 0.29),
+        ({"--enable-auto-scaling": "true"}, {}, {}, 0.44),
+        ({}, {}, {"DPUSeconds": 7200.0}, 0.44),  # scaled by each run's own arguments
+    ],
+)
+def test_usage_that_comes_days_late_is_found_far_down_the_list(
+    account, aws, collect, costs, arguments, fields, newest_fields, usd
+):
+    account.add_job("load", **arguments)
+    late = account.add_run("load", at(20), **fields)
+    for hour in range(1, 260):
+        account.add_run("load", at(20, hour), **{"DPUSeconds": 36000.0} | newest_fields)
+    collect("glue")
+
+    late["DPUSeconds"] = 3600.0
+    assert "runs 1." in collect("glue")
+
+    assert costs("run")[late["Id"]] == usd
+    collect("glue")
+    assert (aws.calls["glue.get_job_runs"], aws.calls["glue.get_job_run"]) == (1, 0)
+
+
+def test_usage_that_never_comes_is_looked_for_twice_a_day(account, aws, collect, clock):
+    account.add_job("load", **{"--enable-auto-scaling": "true"})
+    for hour in range(260):
+        account.add_run("load", at(20, hour))
+    calls = []
+    for hour in (0, 0, 0, 0, 1, 12):
+        clock(at(1, hour))
+        said = collect("glue")
+        calls.append(aws.calls["glue.get_job_runs"] + aws.calls["glue.get_job_run"])
+
+    assert calls[-2:] == [1, 2] and "Nothing new" in said
+
+
+def test_tags_that_failed_are_read_by_the_next_collection(account, aws, collect, stored):
+    account.add_job("load", "Old")
+    collect("glue")
+    account.add_run("load", at(1))
+    account.tags["job/load"] = {"team": "New"}
+    aws.refuse("glue.get_tags", "AccessDeniedException", times=1)
+    collect("glue", exit_code=1)
+
+    collect("glue")
+
+    assert stored("SELECT arg_max(tags, observed_ms) FROM store.tags") == [('{"team":"New"}',)]
+    collect("glue")
+    assert not aws.calls["glue.get_tags"]

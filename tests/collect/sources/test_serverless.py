@@ -48,3 +48,17 @@ def test_eks_runs_are_followed_and_priced_from_the_bill(account, collect, costs)
 
     assert {key: usd for key, usd in costs("run,status").items() if "slow" in key} == {"slow failed": None}
     assert costs("service") == {"emr-eks": 3.0}
+
+
+def test_usage_that_comes_days_late_is_read(account, aws, collect, costs):
+    late = account.add_attempt("late", at(9))
+    usage = late.pop("billedResourceUtilization")
+    account.add_attempt("later", at(8))
+    collect("emr-serverless")
+
+    late["billedResourceUtilization"] = usage
+    collect("emr-serverless")
+
+    assert costs("run") == {"late": 5.2624, "later": 5.2624}
+    collect("emr-serverless")
+    assert not aws.calls["emr-serverless.get_job_run"]
