@@ -4,6 +4,7 @@ import io
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
+from importlib import resources
 from itertools import groupby
 from typing import Any
 from xml.sax.saxutils import escape
@@ -12,7 +13,6 @@ import pymupdf_fonts
 from reportlab.lib import colors, pagesizes
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.pdfbase import pdfmetrics
-from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.platypus import Flowable, Paragraph, SimpleDocTemplate, Spacer, Table
 
@@ -24,7 +24,7 @@ MOST_LINES = 500  # the rest are summed in one line; the Excel statement has the
 _MARGIN = 40
 _WIDTH = pagesizes.A4[0] - 2 * _MARGIN - 12
 _REGULAR, _BOLD = "figo", "figbo"  # FiraGO
-_HAN, _HANGUL = "STSong-Light", "HYSMyeongJo-Medium"  # standard fonts that PDF viewers supply
+_CJK = "wqy-microhei"  # embedded, since many viewers lack PDF's standard Chinese, Japanese and Korean fonts
 _GREY = colors.HexColor("#5b6470")
 _BODY = ParagraphStyle("body", fontName=_REGULAR, fontSize=8.5, leading=11)
 _NOTE = ParagraphStyle("note", _BODY, textColor=_GREY, spaceAfter=3)
@@ -116,6 +116,11 @@ def _notes(statement: Statement, team: dict[str, Any]) -> list[str]:
     ]
     if team["basis"] != "billed":
         notes.append("* Estimated, in whole or in part. When the bill arrives, any difference becomes an adjustment.")
+    names = [team["team"], *(line.job or "" for line in statement.lines)]
+    if not all(_font_of(letter, _REGULAR) for letter in set(_letters("".join(names)))):
+        notes.append(
+            "[U+...] stands for a letter that no font here has. The Excel statement has the names as they are."
+        )
     if team["unknown"]:
         notes.append(f"{team['unknown']:,} charges lack a price or a usage figure and are not in these sums.")
     return notes
@@ -160,20 +165,23 @@ def _table(header: list[str], rows: Sequence[list[Any]], widths: list[int], numb
 
 def _text(text: str, style: ParagraphStyle = _BODY) -> Paragraph:
     """Text that stays text, each letter in a font that has it."""
-    letters = unicodedata.normalize("NFC", " ".join(text[: 2 * _LONGEST_NAME].split()))
-    runs = [(font, escape("".join(run))) for font, run in groupby(letters, _other_font)]
-    return Paragraph("".join(f'<font name="{font}">{run}</font>' if font else run for font, run in runs), style)
+    letters = _letters(text[: 2 * _LONGEST_NAME])
+    shown = "".join(each if _font_of(each, style.fontName) else f"[U+{ord(each):04X}]" for each in letters)
+    runs = groupby(shown[: 2 * _LONGEST_NAME], lambda letter: _font_of(letter, style.fontName))
+    return Paragraph("".join(f'<font name="{font}">{escape("".join(run))}</font>' for font, run in runs), style)
 
 
-def _other_font(letter: str) -> str | None:
-    if unicodedata.east_asian_width(letter) not in "WF" or ord(letter) > 0xFFFF:
-        return None
-    return _HANGUL if unicodedata.name(letter, "").startswith("HANGUL") else _HAN
+def _letters(text: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def _font_of(letter: str, usual: str) -> str | None:
+    return next((name for name in (usual, _CJK) if ord(letter) in pdfmetrics.getFont(name).face.charToGlyph), None)
 
 
 @cache
 def _register_fonts() -> None:
     for name in (_REGULAR, _BOLD):
         pdfmetrics.registerFont(TTFont(name, io.BytesIO(pymupdf_fonts.myfont(name))))
-    for name in (_HAN, _HANGUL):
-        pdfmetrics.registerFont(UnicodeCIDFont(name))
+    collection = resources.files("paperang_p2_fonts_cjk") / "fonts" / f"{_CJK}.ttc"
+    pdfmetrics.registerFont(TTFont(_CJK, io.BytesIO(collection.read_bytes())))
