@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
 
-from cost_core import times
+from cost_core import times, wording
+from cost_core.ledger.notices import CLUSTER_LABELS
 from cost_core.ledger.reader import Reader, per_reader
 from cost_core.ledger.selection import Selection
 from cost_core.report_table import Table
@@ -17,7 +18,10 @@ SELECT source, account, region, max(at_ms) AS tried, max(at_ms) FILTER (problem 
     last(problem ORDER BY at_ms) AS problem
 FROM source_status GROUP BY ALL ORDER BY worked IS NOT DISTINCT FROM tried, source, account, region
 """
-_MISSED = "SELECT cluster, list(day) AS days FROM cluster_days WHERE missed_share > 0 GROUP BY ALL ORDER BY ALL"
+_MISSED = f"""
+SELECT coalesce(label, cluster) AS cluster, list(day) AS days
+FROM cluster_days LEFT JOIN {CLUSTER_LABELS} USING (cluster) WHERE missed_share > 0 GROUP BY ALL ORDER BY ALL
+"""
 
 
 @per_reader
@@ -74,12 +78,12 @@ def doubts(reader: Reader, selection: Selection) -> list[str]:
     first, last = selection.first_day or date.min, selection.last_day or date.max
     services = [values for name, values in selection.filters if name == "service"]
     lines = [
-        f"Collecting {collected(row)} failed on {row['last_tried']:%Y-%m-%d}. The figures are the last good ones."
+        f"Collecting {collected(row)} failed on {wording.day(row['last_tried'])}. The figures are the last good ones."
         for row in collections(reader).rows
         if row["problem"]
     ]
     lines += [
-        f"{row['gap']} ({row['service']}): {row['from']}{(' to ' + str(row['to'])) * (row['to'] > row['from'])}."
+        f"{row['gap']} ({wording.SERVICES[row['service']]}): {wording.period(row['from'], row['to'])}."
         for row in gaps(reader).rows
         if row["from"] <= last and row["to"] >= first and all(row["service"] in values for values in services)
     ]

@@ -2,10 +2,15 @@
 
 from datetime import date
 
-from cost_core import database
+from cost_core import database, wording
 
 FAR_ABOVE = 2  # times the estimate
 
+# One row for each cluster: its name, with its id where others have that name too.
+CLUSTER_LABELS = """(
+    SELECT cluster, name || if(count(*) OVER (PARTITION BY name) > 1, ' (' || cluster || ')', '') AS label
+    FROM store.cluster_lives WHERE name <> ''
+)"""
 _CLUSTERS = f"""
 WITH doubts AS (
     SELECT cluster, day, unnest([
@@ -19,9 +24,10 @@ WITH doubts AS (
     ]) AS doubt
     FROM {{pools}} WHERE meter = 'cluster' AND day BETWEEN $first_day AND $last_day
 )
-SELECT doubt, count(DISTINCT cluster) AS clusters, min(cluster) AS cluster, count(*) AS days, min(day) AS first_day,
-    max(day) AS last_day
-FROM doubts WHERE doubt IS NOT NULL GROUP BY ALL ORDER BY days DESC, doubt
+SELECT doubt, count(DISTINCT cluster) AS clusters, min(coalesce(label, cluster)) AS cluster,
+    count(DISTINCT day) AS days, min(day) AS first_day, max(day) AS last_day
+FROM doubts LEFT JOIN {CLUSTER_LABELS} USING (cluster)
+WHERE doubt IS NOT NULL GROUP BY doubt ORDER BY count(*) DESC, doubt
 """
 
 
@@ -30,7 +36,7 @@ def about_clusters(con: database.Connection, pools: str, first_day: date, last_d
     found = database.rows(con, _CLUSTERS.format(pools=pools), {"first_day": first_day, "last_day": last_day})
     return [
         f"Cluster {row['cluster'] or 'of a single run'}{_others(row['clusters'] - 1)}: {row['doubt']} "
-        f"({row['days']:,} cluster-day{'s' * (row['days'] > 1)}, {row['first_day']} to {row['last_day']})."
+        f"({_days(row['days'], row['first_day'], row['last_day'])})."
         for row in found
     ]
 
@@ -57,8 +63,12 @@ def after_import(con: database.Connection, import_id: int) -> list[str]:
         )
     pruned = database.value(con, "SELECT pruned_before FROM store.meta")
     if pruned and first_day < pruned:
-        found.append(f"Days before {pruned} were pruned. Their totals stand, and nothing in this import changes them.")
+        found.append(f"Days before {wording.day(pruned)} were pruned. Their totals stand, whatever this import has.")
     return found
+
+
+def _days(count: int, first: date, last: date) -> str:
+    return f"{count:,} days, " * (count > 1) + wording.period(first, last)
 
 
 def _others(count: int) -> str:

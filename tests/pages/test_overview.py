@@ -16,7 +16,7 @@ def test_the_headlines(open_page, small_home):
         {"team": "Data", "cost_micros": 13.2, "change_micros": 8.8},
     ]
     assert "8 Apr to 14 Apr 2026 (UTC) · Estimated from prices" in words(app)
-    assert "Collecting yarn failed on 2026-04-14" in words(app)
+    assert "Collecting yarn failed on 14 Apr 2026" in words(app)
 
 
 def test_there_is_no_change_on_a_period_that_the_data_does_not_cover(open_page, small_home):

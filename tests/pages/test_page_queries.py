@@ -27,8 +27,8 @@ def patchy(tmp_path_factory):
 
 def test_gaps_and_stale_sources_are_named_only_for_periods_that_they_touch(patchy):
     assert coverage.doubts(patchy, EVERYTHING) == [
-        "No bill (glue): 2026-04-19 to 2026-05-03.",
-        "No runs (glue): 2026-04-21 to 2026-04-22.",
+        "No bill (Glue): 19 Apr to 3 May 2026.",
+        "No runs (Glue): 21 Apr to 22 Apr 2026.",
     ]
     assert coverage.doubts(patchy, Selection(facts.day(0), facts.day(4))) == []
     assert coverage.doubts(patchy, EVERYTHING.where("service", "emr")) == []
