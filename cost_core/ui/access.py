@@ -1,11 +1,14 @@
 """Who is looking, and what they may see."""
 
+import math
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NoReturn
 
 import streamlit as st
+from msgspec.structs import replace
 
 from cost_core import settings as settings_file
 from cost_core import times
@@ -17,6 +20,7 @@ from cost_core.store import audit
 from cost_core.ui import connection, text
 
 _HOUR_SECONDS = 3600
+_ADMISSION = "admission"
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,28 @@ class _Person:
     email: str | None  # only one that counts
     groups: list[str]
     doubt: str = ""
+    ends_seconds: float = math.inf  # when their session does
+
+
+@dataclass(frozen=True)
+class _Admission:
+    """What someone was let in on. It can be checked from any thread."""
+
+    home: Home
+    access: Access
+    person: _Person
+
+    def holds(self) -> bool:
+        try:
+            now = settings_file.load(self.home).access
+        except SettingsError:
+            return False
+        then, who = self.access, (self.person.email, self.person.groups)
+        return (
+            replace(now, admins=(), viewers=(), members={}) == replace(then, admins=(), viewers=(), members={})
+            and now.grant(*who) == then.grant(*who)
+            and times.now_ms() / 1000 <= self.person.ends_seconds
+        )
 
 
 def settings_of(home: Home) -> Settings:
@@ -55,7 +81,9 @@ def admit(settings: Settings) -> Viewer:
     """The person at this browser. It is called before any data is opened, and returns only for someone with a role."""
     access = settings.access
     if access.mode == "none" or (access.mode is None and connection.is_local()):
-        return Viewer(audit.local_user() if connection.is_local() else "anonymous", is_admin=True, teams=None)
+        name = audit.local_user() if connection.is_local() else "anonymous"
+        st.session_state[_ADMISSION] = _Admission(Home.find(), access, _Person(name, None, []))
+        return Viewer(name, is_admin=True, teams=None)
     if access.mode is None:
         raise SettingsError(
             "Other machines can reach this app, and its settings do not say who may see it. In sparkcost.toml, set "
@@ -73,7 +101,26 @@ def admit(settings: Settings) -> Viewer:
             st.button("Sign out", on_click=st.logout, type="tertiary", icon=":material/logout:")
     if grant is None:
         st.stop()
+    st.session_state[_ADMISSION] = _Admission(Home.find(), access, person)
     return Viewer(person.name, grant.role == "admin", grant.teams, grant.member_of)
+
+
+def confirm() -> None:
+    """A dialog or fragment runs again without `admit`. If the viewer's access has changed, the whole app runs."""
+    if (admission := st.session_state.get(_ADMISSION)) and not admission.holds():
+        st.rerun()
+
+
+def guarded(make: Callable[[], bytes]) -> Callable[[], bytes]:
+    """A download is made on a click, with no run of the page, and only for someone whose access is unchanged."""
+    admission = st.session_state.get(_ADMISSION)
+
+    def checked() -> bytes:
+        if admission and not admission.holds():
+            raise SettingsError("Your access has changed. Reload the page.")
+        return make()
+
+    return checked
 
 
 def _signed_in(access: Access) -> _Person:
@@ -96,6 +143,7 @@ def _signed_in(access: Access) -> _Person:
         email if verified else None,
         [group for group in (groups if isinstance(groups, list) else [groups]) if isinstance(group, str)],
         "The sign-in provider does not say that this address is verified." * (bool(email) and not verified),
+        issued + access.session_hours * _HOUR_SECONDS,
     )
 
 

@@ -9,7 +9,7 @@ from cost_core import money, times
 from cost_core.ledger.ownership import team_key
 from cost_core.statements import books, checks, closing, documents
 from cost_core.statements.model import Statement, days_of, month_name
-from cost_core.ui import navigation, tables, text, tiles, url
+from cost_core.ui import access, navigation, tables, text, tiles, url
 from cost_core.ui.visit import Visit
 
 _REVIEWED = "statement_reviewed"
@@ -103,7 +103,7 @@ def one_team(statement: Statement) -> None:
 
 
 def _download(label: str, name: str, make: Callable[[], bytes]) -> None:
-    st.download_button(label, make, name, key=name, on_click="ignore", icon=":material/download:")
+    st.download_button(label, access.guarded(make), name, key=name, on_click="ignore", icon=":material/download:")
 
 
 def _title(month: str) -> str:
