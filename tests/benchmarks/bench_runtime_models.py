@@ -9,6 +9,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from cost_core.sources.event_logs import read_logs
+from cost_core.whatif.runtime.curves import side
 from cost_core.whatif.runtime.history import SizeSummaries, predict_many
 from cost_core.whatif.runtime.replay import Replay
 from tests.benchmarks import fit_priors
@@ -62,20 +63,28 @@ def history_accuracy():
         yield from scores(shown, cases, predicted)
 
 
+def beside(ours, by_ernest, by_line):
+    return f"{ours:.1%}; Ernest {by_ernest:.1%}; linear {by_line:.1%}"
+
+
 def scores(shown, cases, predicted):
     scored = ~np.isnan(cases.hidden_seconds)
     if shown == 1:
         scored &= abs(np.log2(cases.hidden_sizes / cases.sizes)) <= 1
-    actual, (middle, low, high) = cases.hidden_seconds[scored], predicted[:, scored]
-    ours, by_ernest, by_line = (
-        np.mean(abs(p / actual - 1)) for p in (middle, ernest(cases)[scored], linear(cases)[scored])
-    )
+    errors = abs(np.array([predicted[0], ernest(cases), linear(cases)]) / cases.hidden_seconds - 1)
+    ours, by_ernest, by_line = errors[:, scored].mean(1)
     work = f"History, {shown} observed sizes" if shown > 1 else "History, 1 observed size, within 2x"
     if shown == 1:
         yield Result(f"{work}: error", f"{ours:.1%}; linear {by_line:.1%}")
     else:
-        measured = f"{ours:.1%}; Ernest {by_ernest:.1%}; linear {by_line:.1%}"
-        yield Result(f"{work}: error", measured, "half of Ernest's", bool(ours <= by_ernest / 2))
+        yield Result(
+            f"{work}: error", beside(ours, by_ernest, by_line), "half of Ernest's", bool(ours <= by_ernest / 2)
+        )
+        between, cliff = side(cases.sizes, cases.hidden_sizes) == 1, cases.has_cliff[:, None]
+        parts = {"between them": between, "beyond them": ~between, "with a cliff": cliff, "with no cliff": ~cliff}
+        for name, part in parts.items():
+            yield Result(f"{work}: error {name}", beside(*errors[:, scored & part].mean(1)))
+    actual, (_, low, high) = cases.hidden_seconds[scored], predicted[:, scored]
     held, width = np.mean((low <= actual) & (actual <= high)), np.median(high / low)
     measured = f"holds {held:.0%}; median high/low {width:.2f}"
     goal = ("85%; under 2", bool(held >= 0.85 and width < 2)) if shown > 1 else ()

@@ -14,24 +14,18 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 
-from cost_core.whatif.runtime.curves import PRIORS_FILE, Priors, posterior, side
+from cost_core.whatif.runtime.curves import NOISE_SD, PRIORS_FILE, Priors, posterior, side
 
 # Each prior's first guess and bounds.
 SHAPE = {
     "serial_logit": (-1.0, -4, 2),
-    "serial_logit_by_length": (
-        -0.6,
-        -0.8,
-        0,
-    ),  # held back: benchmarks that run long scale better than long ETL jobs may
-    "serial_logit_sd": (1.2, 1, 3),
-    "wiggle_sd": (0.15, 0.01, 1),
-    "wiggle_length": (1.0, 0.3, 3),
+    # Held back: benchmarks that run long scale better than long ETL jobs may.
+    "serial_logit_by_length": (-0.6, -0.8, 0),
 }
 WIDTH = {"usual_fit_weight": (1.0, 0.2, 20), "wiggle_weight": (2.0, 0.2, 20), "widening_by_length": (0.3, 0, 2)}
-NOISE_SD = 0.04  # between repeats of a run
 SUBSETS = 12
 TAIL = 0.05
+CLIFF = 0.45  # the fall in log worker-seconds, from one size to the next, that counts as a cliff
 
 
 @dataclass(frozen=True)
@@ -39,6 +33,7 @@ class Cases:
     """Each row shows a curve at a few sizes and hides it at the others, which are padded with NaN seconds."""
 
     family: np.ndarray
+    has_cliff: np.ndarray
     sizes: np.ndarray
     seconds: np.ndarray
     hidden_sizes: np.ndarray
@@ -61,21 +56,23 @@ def make_cases(curves, shown):
     width = max(len(curve) for _, curve in curves) - shown
     for family, curve in curves:
         sizes, seconds = curve.index.to_numpy(float), curve.to_numpy()
+        has_cliff = np.diff(np.log(sizes * seconds)).min() < -CLIFF
         for seen in random.permutation(list(itertools.combinations(range(len(curve)), shown)))[:SUBSETS]:
             padding = (0, width - len(curve) + shown)
             hidden_sizes = np.pad(np.delete(sizes, seen), padding, "edge")
             hidden_seconds = np.pad(np.delete(seconds, seen), padding, constant_values=np.nan)
-            rows.append((family, sizes[seen], seconds[seen], hidden_sizes, hidden_seconds))
+            rows.append((family, has_cliff, sizes[seen], seconds[seen], hidden_sizes, hidden_seconds))
     return Cases(*map(np.array, zip(*rows, strict=True)))
 
 
 def misses(cases, priors):
-    """Each hidden size's error in log seconds, the doubt downwards and upwards, and its side."""
+    """Each hidden size's error in log seconds, the part that no likely cliff explains, the doubt, and its side."""
     x, new_x = np.log(cases.sizes), np.log(cases.hidden_sizes)
-    mean, doubt = posterior(x, np.log(cases.seconds), np.full(x.shape, priors.noise_sd**2), new_x, priors)
+    curve = posterior(x, np.log(cases.seconds), np.full(x.shape, NOISE_SD**2), new_x, priors)
     known = ~np.isnan(cases.hidden_seconds)
-    error = np.log(cases.hidden_seconds) - mean
-    return np.array([error, *doubt, side(x, new_x)])[:, known]
+    error = np.log(cases.hidden_seconds) - curve.middle
+    unexplained = np.sign(error) * np.sqrt((error**2 - np.where(error < 0, *curve.cliff_reach) ** 2).clip(0))
+    return np.array([error, unexplained, curve.doubt, side(x, new_x)])[:, known]
 
 
 def tuned(priors, free, loss, case_sets):
@@ -95,13 +92,13 @@ def absolute_error(error, *_):
     return 20 * np.mean(np.hypot(error, 0.01))  # smoothed and scaled for the optimiser
 
 
-def laplace_surprise(error, down, up, _sides):
-    return np.mean(np.log(down + up)) + np.log(np.mean(abs(error) / np.where(error < 0, down, up)))
+def laplace_surprise(_error, unexplained, doubt, _sides):
+    return np.mean(np.log(doubt)) + np.log(np.mean(abs(unexplained) / doubt))
 
 
 def fit_shape(case_sets):
     """First the priors that predict the hidden sizes best, then those that best tell small errors from large."""
-    start = Priors(**{name: guess for name, (guess, *_) in SHAPE.items()}, noise_sd=NOISE_SD)
+    start = Priors(**{name: guess for name, (guess, *_) in SHAPE.items()})
     return tuned(tuned(start, SHAPE, absolute_error, case_sets), WIDTH, laplace_surprise, case_sets)
 
 
@@ -114,10 +111,10 @@ def fit_without_each_family(case_sets):
 
 def with_reach(priors, case_sets, left_out_priors):
     """Set the range by the errors on families that the fit had not seen."""
-    error, down, up, sides = np.hstack(
+    _, unexplained, doubt, sides = np.hstack(
         [misses(cases.where(cases.family == name), fit) for name, fit in left_out_priors.items() for cases in case_sets]
     )
-    scaled = error / np.where(error < 0, down, up)
+    scaled = unexplained / doubt
     reach = [abs(np.quantile(scaled[sides == each], [TAIL, 1 - TAIL])).round(3).tolist() for each in range(3)]
     return msgspec.structs.replace(priors, reach=tuple(map(tuple, reach)))
 

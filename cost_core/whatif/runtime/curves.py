@@ -1,10 +1,13 @@
-"""A Gaussian process for log runtime over log size, for many jobs at once.
+"""Log runtime over log size, for many jobs at once.
 
-Its mean is serial + parallel / size, averaged over how much of the job is serial. Long jobs are expected to be
-more parallel. Around that lies a Matern 3/2 wiggle. A job whose observed sizes stray from the formula, as at a memory
-cliff, gets a wider range than one that follows it.
+A curve is serial + parallel / size, times a Matern 3/2 wiggle. It may also have one cliff, below which every size is
+slower, as when data stops fitting in memory. Each serial share and each cliff on a grid is weighed by how well it
+explains the observed sizes. Long jobs are expected to be more parallel.
+
+Every array has a row for each job.
 """
 
+from dataclasses import dataclass
 from functools import cache
 
 import msgspec
@@ -13,10 +16,16 @@ import numpy as np
 from cost_core.home import DATA
 
 PRIORS_FILE = DATA / "runtime_priors.json"
-_SERIAL_LOGITS = np.linspace(-7, 4, 23)
-_SERIAL_SHARES = 1 / (1 + np.exp(-_SERIAL_LOGITS))
+NOISE_SD = 0.04  # in log seconds, between repeats of a run
 _REFERENCE_SECONDS = 600
-_TAIL_DEGREES = 8  # Student-t errors, so that one odd size does not decide the shape
+_SERIAL_LOGITS = np.linspace(-6, 4, 15)
+_SERIAL_SHARES = 1 / (1 + np.exp(-_SERIAL_LOGITS))
+_SERIAL_LOGIT_SD = 1.2
+_WIGGLE_SD = 0.14
+_WIGGLE_LENGTH = 1.4  # in log size
+_TAIL_DEGREES = 10  # Student-t errors: some jobs are rougher than others
+_CLIFF_HEIGHTS = np.array([0.4, 0.8, 1.2, 1.6, 2.0])  # in log seconds: 1.5 to 7.4 times as slow
+_CLIFF_ODDS = 0.16  # for each unit of log size
 _SLOPE_LIMITS = (-0.05, 1.5)  # time falls as size to a power between these
 _LIMIT_SLACK = 0.12
 _FREE_LEVEL = 100.0  # a variance wide enough to leave the level to the data
@@ -25,10 +34,6 @@ _FREE_LEVEL = 100.0  # a variance wide enough to leave the level to the data
 class Priors(msgspec.Struct, frozen=True):
     serial_logit: float  # of a ten-minute run
     serial_logit_by_length: float  # for each unit of log seconds
-    serial_logit_sd: float
-    wiggle_sd: float
-    wiggle_length: float
-    noise_sd: float
     # The rest shape only the range.
     usual_fit_weight: float = 1  # how many observed sizes the usual smoothness counts for
     wiggle_weight: float = 1  # against the doubt about the serial share
@@ -37,49 +42,60 @@ class Priors(msgspec.Struct, frozen=True):
     reach: tuple[tuple[float, float], ...] = ((1.645, 1.645),) * 3
 
 
+@dataclass(frozen=True)
+class Posterior:
+    """In log seconds."""
+
+    middle: np.ndarray
+    doubt: np.ndarray  # a standard deviation, on one side of any cliff
+    cliff_reach: np.ndarray  # how far down and up the two sides of a likely cliff lie
+
+
 @cache
 def fitted_priors() -> Priors:
     return msgspec.json.decode(PRIORS_FILE.read_bytes(), type=Priors)
 
 
-def posterior(
-    x: np.ndarray, y: np.ndarray, noise: np.ndarray, new_x: np.ndarray, priors: Priors
-) -> tuple[np.ndarray, np.ndarray]:
-    """The mean of log seconds, and its doubt downwards and upwards, at `new_x`, given log seconds `y` at log sizes `x`.
-
-    Each array has a row for each job. `noise` is the variance of each `y`.
-    """
+def posterior(x: np.ndarray, y: np.ndarray, noise: np.ndarray, new_x: np.ndarray, priors: Priors) -> Posterior:
+    """Log seconds at `new_x`, given log seconds `y`, with variance `noise`, at ascending log sizes `x`."""
     centre, level = x.mean(1, keepdims=True), y.mean(1, keepdims=True)
     x, new_x, y = x - centre, new_x - centre, y - level
-    count = x.shape[1]
-    inverse = np.linalg.inv(_covariance(x, x, priors) + noise[:, :, None] * np.eye(count))
+    count, length = x.shape[1], level - np.log(_REFERENCE_SECONDS)
+    inverse = np.linalg.inv(_covariance(x, x) + noise[:, :, None] * np.eye(count))
+    heights, odds, slow = _cliffs(x, np.hstack([x, new_x]))
+    steps, slow = heights * (slow[:, :count] == 1), slow[:, count:]
     residuals = y[:, :, None] - _shapes(x)
     residuals -= (offsets := residuals.mean(1, keepdims=True))
-    misfit = (residuals * (inverse @ residuals)).sum(1)
+    misfit = _misfit(residuals, steps, inverse)
+    weights = odds[:, :, None] * _share_odds(length, priors)[:, None] * _likelihood(misfit, count)
+    weights /= weights.sum((1, 2), keepdims=True)
 
-    length = level - np.log(_REFERENCE_SECONDS)
-    usual_logit = priors.serial_logit + priors.serial_logit_by_length * length
-    log_weights = -2 * np.log(3 + ((_SERIAL_LOGITS - usual_logit.clip(-3, 0.5)) / priors.serial_logit_sd) ** 2)  # t, 3
-    log_weights -= (_TAIL_DEGREES + count - 1) / 2 * np.log(_TAIL_DEGREES + misfit)
-    weights = np.exp(log_weights - log_weights.max(1, keepdims=True))
-    weights /= weights.sum(1, keepdims=True)
-
-    cross = _covariance(new_x, x, priors)
+    cross = _covariance(new_x, x)
     gain = cross @ inverse
     curves = _shapes(new_x) + offsets + gain @ residuals
-    mean = (curves @ weights[:, :, None])[..., 0]
-    off = curves - mean[:, :, None]
-    by_shape = 2 * np.array([(part**2 @ weights[:, :, None])[..., 0] for part in (off.clip(max=0), off.clip(0))])
-    by_wiggle = (_FREE_LEVEL + priors.wiggle_sd**2 + priors.noise_sd**2 - (gain * cross).sum(2)).clip(0)
+    chances = weights.sum(2)[:, None]
+    given_cliff = weights.swapaxes(1, 2) / np.maximum(chances, 1e-300)
+    means = curves @ given_cliff
+    variances = curves**2 @ given_cliff - means**2
+    means += heights * (slow == 1) - gain @ steps
+
+    # A size between the two observed ones that a cliff parts may be on either side of it.
+    slow_chances = chances * np.where(slow < 1, slow, 0)
+    fast_chances = chances - slow_chances
+    fast = _average(means, fast_chances)
+    middle, cliff_reach = _either_side(fast, _average(means + heights, slow_chances), slow_chances.sum(2))
+
+    by_shape = _average(variances + (means - fast[:, :, None]) ** 2, fast_chances)
+    by_wiggle = _FREE_LEVEL + _WIGGLE_SD**2 + NOISE_SD**2 - (gain * cross).sum(2)
     weight = priors.usual_fit_weight
-    roughness = (weight + (weights * misfit).sum(1, keepdims=True)) / (weight + count - 1)
+    roughness = (weight + (weights * misfit).sum((1, 2))[:, None]) / (weight + count - 1)
     roughness *= priors.wiggle_weight * np.exp(priors.widening_by_length * length.clip(-1, 1))
-    return _plausible(x, y, new_x, mean) + level, np.sqrt(by_shape + roughness * by_wiggle)
+    return Posterior(_plausible(x, y, new_x, middle) + level, np.sqrt(by_shape + roughness * by_wiggle), cliff_reach)
 
 
 def side(x: np.ndarray, new_x: np.ndarray) -> np.ndarray:
     """0 below a job's observed sizes, 1 among them and 2 above."""
-    return 1 - (new_x < x.min(1, keepdims=True)) + (new_x > x.max(1, keepdims=True))
+    return 1 - (new_x < x[:, :1]) + (new_x > x[:, -1:])
 
 
 def limits(x: np.ndarray, y: np.ndarray, new_x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -95,14 +111,63 @@ def _shapes(x: np.ndarray) -> np.ndarray:
     return np.log(_SERIAL_SHARES + (1 - _SERIAL_SHARES) * np.exp(-x)[:, :, None])
 
 
-def _covariance(a: np.ndarray, b: np.ndarray, priors: Priors) -> np.ndarray:
-    distance = np.sqrt(3) * abs(a[:, :, None] - b[:, None, :]) / priors.wiggle_length
-    return _FREE_LEVEL + priors.wiggle_sd**2 * (1 + distance) * np.exp(-distance)
+def _share_odds(length: np.ndarray, priors: Priors) -> np.ndarray:
+    """Student-t with 3 degrees, in the logit of the serial share."""
+    usual = (priors.serial_logit + priors.serial_logit_by_length * length).clip(-3, 0.5)
+    return (3 + ((_SERIAL_LOGITS - usual) / _SERIAL_LOGIT_SD) ** 2) ** -2
 
 
-def _plausible(x: np.ndarray, y: np.ndarray, new_x: np.ndarray, mean: np.ndarray) -> np.ndarray:
+def _cliffs(x: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """No cliff, then each height between each pair of neighbouring sizes.
+
+    Gives their heights, their odds, and the chance that each size in `at` is on the slow side.
+    """
+    gaps = np.diff(x).clip(1e-9)
+    slow = ((x[:, None, 1:] - at[:, :, None]) / gaps[:, None]).clip(0, 1)
+    each = len(_CLIFF_HEIGHTS)
+    return (
+        np.insert(np.tile(_CLIFF_HEIGHTS, gaps.shape[1]), 0, 0),
+        np.insert(gaps.repeat(each, 1) * _CLIFF_ODDS / each, 0, 1, axis=1),
+        np.insert(slow.repeat(each, 2), 0, 0, axis=2),
+    )
+
+
+def _misfit(residuals: np.ndarray, steps: np.ndarray, inverse: np.ndarray) -> np.ndarray:
+    """The squared Mahalanobis length of the residuals less the step, as jobs x cliffs x serial shares."""
+    scaled = inverse @ residuals
+    of_steps, of_residuals = (steps * (inverse @ steps)).sum(1), (residuals * scaled).sum(1)
+    return of_steps[:, :, None] + of_residuals[:, None] - 2 * steps.swapaxes(1, 2) @ scaled
+
+
+def _likelihood(misfit: np.ndarray, count: int) -> np.ndarray:
+    """Against each job's best fit, so that it cannot underflow."""
+    best = misfit.min((1, 2), keepdims=True)
+    return ((_TAIL_DEGREES + best) / (_TAIL_DEGREES + misfit)) ** ((_TAIL_DEGREES + count - 1) / 2)
+
+
+def _either_side(fast: np.ndarray, slow: np.ndarray, slow_chance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The time with about the least percentage error, and how far the range must reach from it to hold both sides.
+
+    That time is the median after each side's chance is divided by its time; squared odds round off the median's jump.
+    A side comes into the range as its chance rises from 5% to 15%.
+    """
+    drop = slow - fast
+    for_slow = (slow_chance * np.exp(-drop)) ** 2
+    share = for_slow / (for_slow + (1 - slow_chance) ** 2)
+    likely = ((np.array([1 - slow_chance, slow_chance]) - 0.05) / 0.1).clip(0, 1)
+    return fast + share * drop, likely * np.array([share, 1 - share]) * drop.clip(0)
+
+
+def _average(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return (values * weights).sum(2) / np.maximum(weights.sum(2), 1e-300)
+
+
+def _covariance(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    distance = np.sqrt(3) * abs(a[:, :, None] - b[:, None, :]) / _WIGGLE_LENGTH
+    return _FREE_LEVEL + _WIGGLE_SD**2 * (1 + distance) * np.exp(-distance)
+
+
+def _plausible(x: np.ndarray, y: np.ndarray, new_x: np.ndarray, middle: np.ndarray) -> np.ndarray:
     """Never expect more than a proportional gain from a larger size, nor a smaller one to beat every run so far."""
-    largest = x.argmax(1)[:, None]
-    proportional = np.take_along_axis(y, largest, 1) - (new_x - np.take_along_axis(x, largest, 1))
-    floor = np.choose(side(x, new_x), [y.min(1, keepdims=True), -np.inf, proportional])
-    return np.maximum(mean, floor)
+    proportional = y[:, -1:] - (new_x - x[:, -1:])
+    return np.maximum(middle, np.choose(side(x, new_x), [y.min(1, keepdims=True), -np.inf, proportional]))

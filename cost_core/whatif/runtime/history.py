@@ -7,7 +7,7 @@ import numpy as np
 
 from cost_core.errors import InputError
 from cost_core.report_table import Table
-from cost_core.whatif.runtime.curves import Priors, fitted_priors, limits, posterior, side
+from cost_core.whatif.runtime.curves import NOISE_SD, Priors, fitted_priors, limits, posterior, side
 from cost_core.whatif.runtime.estimate import Estimate, require_capacity
 
 _SAME_SIZE = 0.002  # in log size
@@ -16,6 +16,7 @@ _LEAST_SPREAD = 0.06  # in log seconds: identical runs on idle test clusters dif
 _USUAL_INPUT_POWER = 0.75  # assumed until a job's own runs show how its time follows its input
 _INPUT_POWER_SD = 0.3
 _FORMULA_MISFIT = 0.01
+_BATCH_PAIRS = 20_000  # of sizes, over the jobs that are predicted together; bounds memory
 
 
 @dataclass(frozen=True)
@@ -59,14 +60,17 @@ def predict_many(seen: SizeSummaries, sizes: np.ndarray, priors: Priors | None =
     columns = np.array([seen.size, seen.median_seconds, seen.low_seconds, seen.high_seconds, seen.runs], float)
     usable = (np.isfinite(columns) & (columns > 0)).all(0)
     job = np.asarray(seen.job, int)[usable]
-    columns = columns[:, usable][:, np.argsort(job, kind="stable")]
+    columns = columns[:, usable][:, np.lexsort((columns[0, usable], job))]
     counts = np.bincount(job, minlength=len(sizes))
+    first_rows = counts.cumsum() - counts
     new_x = np.log(np.where(sizes > 0, sizes, np.nan))
     predicted = np.full((3, *sizes.shape), np.nan)
     for count in np.unique(counts[counts > 0]):
-        jobs = np.flatnonzero(counts == count)
-        rows = (counts.cumsum() - counts)[jobs, None] + np.arange(count)
-        predicted[:, jobs] = np.exp(_predict(columns[:, rows], new_x[jobs], priors or fitted_priors()))
+        alike = np.flatnonzero(counts == count)
+        batch = max(1, _BATCH_PAIRS // (count * (count + sizes.shape[1])))
+        for jobs in np.split(alike, range(batch, len(alike), batch)):
+            rows = first_rows[jobs, None] + np.arange(count)
+            predicted[:, jobs] = np.exp(_predict(columns[:, rows], new_x[jobs], priors or fitted_priors()))
     return predicted
 
 
@@ -90,10 +94,10 @@ def _predict(columns: np.ndarray, new_x: np.ndarray, priors: Priors) -> np.ndarr
     spread = np.array([y - low, high - y]).clip(0)
     repeats = (runs - 1) / np.maximum((runs - 1).sum(1, keepdims=True), 1)
     usual_spread = np.sqrt((spread**2 * repeats).sum(2, keepdims=True))
-    noise = priors.noise_sd**2 + (usual_spread.mean(0) / _Z90) ** 2 / runs
-    mean, doubt = posterior(x, y, noise, new_x, priors)
-    reach = np.moveaxis(np.array(priors.reach)[side(x, new_x)], 2, 0) * doubt
-    mean = _follow_formula(x, y, new_x, mean)
+    noise = NOISE_SD**2 + (usual_spread.mean(0) / _Z90) ** 2 / runs
+    curve = posterior(x, y, noise, new_x, priors)
+    reach = np.hypot(np.moveaxis(np.array(priors.reach)[side(x, new_x)], 2, 0) * curve.doubt, curve.cliff_reach)
+    mean = _follow_formula(x, y, new_x, curve.middle)
     lowest, highest = limits(x, y, new_x)
     reach = np.minimum(reach, np.array([mean - lowest, highest - mean]).clip(0))
 
@@ -114,7 +118,7 @@ def _follow_formula(x: np.ndarray, y: np.ndarray, new_x: np.ndarray, mean: np.nd
     terms = np.stack([np.exp(-y), np.exp(-x - y)], 2)
     serial, parallel = np.linalg.pinv(terms).sum(2).clip(0).T[:, :, None]
     misfit = abs(serial * terms[..., 0] + parallel * terms[..., 1] - 1).max(1, keepdims=True)
-    spread_out = (np.diff(np.sort(x)) > 0.2).sum(1, keepdims=True) >= 2
+    spread_out = (np.diff(x) > 0.2).sum(1, keepdims=True) >= 2
     trust = np.exp(-((misfit / _FORMULA_MISFIT) ** 2)) * spread_out
     return mean + trust * (np.log(serial + parallel * np.exp(-new_x)) - mean)
 

@@ -45,6 +45,31 @@ def test_the_published_glue_job_is_cheaper_on_more_dpus():
     assert five == pytest.approx(129 + 7491 / 7, rel=0.1)
 
 
+def test_one_run_of_the_published_glue_job_has_the_other_in_its_range():
+    for estimate in predict_history([Observation(1, 127 * 60)], [9, 17]):  # 10 workers as G.1X, and as standard DPUs
+        assert estimate.low_seconds < 570 < estimate.high_seconds
+
+
+@pytest.mark.parametrize("height", [3, 5, 8])
+def test_a_cliff_at_the_smallest_size_leaves_the_fast_side_alone(height):
+    runs = [Observation(2, height * 700), *formula(100, 1200, [6, 10])]
+    sizes = [4, 5, 8, 14, 20]
+    assert medians(runs, sizes) == pytest.approx([100 + 1200 / size for size in sizes], rel=0.12)
+
+
+def test_where_a_cliff_may_lie_the_range_holds_both_of_its_sides():
+    runs = [Observation(2, 5 * 700), *formula(100, 1200, [8, 12])]
+    within, past = predict_history(runs, [4, 10])
+    assert within.low_seconds < 400
+    assert within.high_seconds > 5 * 400
+    assert past.high_seconds / past.low_seconds < 1.6
+
+
+def test_time_falls_without_a_jump_across_a_cliff():
+    steps = np.diff(np.log(medians([Observation(2, 3500), Observation(8, 250)], np.geomspace(2, 8, 200).tolist())))
+    assert -0.2 < steps.min() <= steps.max() < 0
+
+
 def test_a_larger_input_is_not_taken_for_poor_scaling():
     runs = [Observation(size, 60 + 100 * gb / size, gb * 1e9) for size, gb in ((4, 10), (8, 40), (16, 160))]
     assert medians(runs, [4, 8, 16], input_bytes=40e9) == pytest.approx([1060, 560, 310], rel=0.01)
@@ -67,6 +92,16 @@ def test_many_jobs_at_once_match_one_at_a_time():
     assert predicted[0, 2, 1] == pytest.approx(*medians([Observation(3, 500), Observation(9, 300)], [6]))
     assert np.isnan(predicted[:, [1, 3]]).all()
     assert np.isnan(predicted[:, :, 0]).all()
+
+
+def test_a_job_is_predicted_alike_wherever_it_stands_among_thousands():
+    scale = np.arange(1.0, 3001)
+    times = np.outer(scale, [30, 200, 20]).ravel()
+    seen = SizeSummaries(np.arange(9000) // 3, np.tile([8, 2, 16], 3000), np.ones(9000), times, times, times)
+    predicted = predict_many(seen, np.tile([3.0, 24], (3000, 1)))[0]
+    assert (np.diff(predicted, axis=0) > 0).all()
+    last = [Observation(2, 600_000), Observation(8, 90_000), Observation(16, 60_000)]
+    assert predicted[-1] == pytest.approx(medians(last, [3, 24]))
 
 
 def test_the_backtest_hides_each_size():
