@@ -5,7 +5,7 @@ from functools import partial
 import msgspec
 from botocore.exceptions import ClientError
 
-from cost_core import times
+from cost_core import times, wording
 from cost_core.collect import failures
 from cost_core.collect.aws import Reply
 from cost_core.collect.changes import changed_tags
@@ -14,6 +14,7 @@ from cost_core.collect.visit import HOUR_MS, Visit, digest
 from cost_core.records import Cluster, Instance, Record, Tags
 
 _THREADS = 4  # EMR allows about a call a second
+_LISTED_MS = 30 * times.DAY_MS  # how long EMR lists an instance that has ended
 _ACTIVE = ["STARTING", "BOOTSTRAPPING", "RUNNING", "WAITING", "TERMINATING"]
 _STEPS_OVER = ("COMPLETED", "CANCELLED", "FAILED", "INTERRUPTED")
 _ENDED = """
@@ -73,6 +74,11 @@ def _cluster(visit: Visit, cluster_id: str) -> None:
         return
     known, ended = visit.recall(key, _Running) or _Running(), cluster.ended_ms is not None
     groups, instances = _groups(visit, reply["Cluster"]), _instances(visit, cluster_id)
+    if instances and not known.parts and cluster.created_ms < (listed_from_ms := cluster.observed_ms - _LISTED_MS):
+        visit.notes.append(
+            f"EMR no longer lists instances that ended before {wording.day(times.from_ms(listed_from_ms))}, so the "
+            f"estimate for {cluster.name or cluster_id} may be low until then. A bill for those days replaces it."
+        )
     steps, steps_from_ms, owes_steps = list[Record](), known.steps_from_ms, False
     with visit.attempt(cluster_id):
         try:

@@ -24,6 +24,7 @@ from cost_core.records import GlueJob, Run
 _PAGE_RUNS = 200
 _LONGEST_RUN_MS = 7 * times.DAY_MS
 _TAGS_EVERY_MS = 12 * HOUR_MS
+_ENDING = 10  # so much of a run's id tells it from its job's other runs, in a seventh of the memory
 # For each job, the ended runs that may have used less than their ceiling and do not yet say how much.
 _OVERDUE = """
 WITH runs AS (
@@ -36,7 +37,7 @@ scaling AS (
     UNION
     SELECT name FROM runs WHERE NOT flex AND dpu_seconds < 0.9 * coalesce(max_capacity, workers) * execution_seconds
 )
-SELECT name, min(started_ms) AS from_ms, string_agg(run_id, ' ') AS ids FROM runs
+SELECT name, min(started_ms) AS from_ms, string_agg(right(run_id, $ending), ' ') AS endings FROM runs
 WHERE dpu_seconds IS NULL AND (flex OR name IN (FROM scaling))
     AND name NOT IN (SELECT name FROM jobs WHERE command = 'gluestreaming')
 GROUP BY name
@@ -60,9 +61,9 @@ def _jobs(visit: Visit) -> None:
     pages = visit.aws.pages("glue", "get_jobs", MaxResults=1000)
     jobs = {job.name: job for page in pages for job in visit.parse(page)}
     turn = visit.turn(OVERDUE_EVERY_HOURS)
-    rows = [] if turn is None else visit.stored(_OVERDUE, from_ms=times.now_ms() - OVERDUE_MS)
+    rows = [] if turn is None else visit.stored(_OVERDUE, from_ms=times.now_ms() - OVERDUE_MS, ending=_ENDING)
     overdue = {row["name"]: row for row in rows}
-    if visit.each(jobs, lambda name: _job(visit, jobs[name], overdue.get(name)), MAX_THREADS):
+    if visit.each(jobs, lambda name: _job(visit, jobs[name], overdue.get(name)), MAX_THREADS) and overdue:
         visit.put(*(turn or ()))
 
 
@@ -76,15 +77,15 @@ def _job_runs(visit: Visit, job: GlueJob, overdue: Row | None) -> bool:
     """Runs come newest first and take no time filter, so we page until we meet what we have, and any overdue runs."""
     follower, has_news = Follower(visit, f"job/{job.name}"), False
     stop_ms = follower.known.newest_ms or follower.known.from_ms - _LONGEST_RUN_MS
-    awaited = set(overdue["ids"].split()) if overdue else set()
+    awaited = set(overdue["endings"].split()) if overdue else set()
 
     def keep(reply: Reply) -> bool:
         """Store what is new in a reply, and say whether it reaches back to what we have."""
         nonlocal has_news
         runs = visit.parse(reply, job=job.name)
         visit.put(*(fresh := follower.fresh(runs)))
-        visit.put(*(run for run in runs if run.dpu_seconds and run.run_id in awaited and run not in fresh))
-        awaited.difference_update(run.run_id for run in runs)
+        visit.put(*(run for run in runs if run.dpu_seconds and run.run_id[-_ENDING:] in awaited and run not in fresh))
+        awaited.difference_update(run.run_id[-_ENDING:] for run in runs)
         has_news |= bool(fresh)
         for run in fresh:
             if _awaits_usage(run, job):

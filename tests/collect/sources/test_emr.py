@@ -116,3 +116,14 @@ def test_steps_that_were_denied_are_read_once_they_are_allowed(account, aws, col
     assert stored("SELECT count(*) FROM store.steps") == [(7,)]
     collect("emr")
     assert not aws.calls["emr.list_steps"]
+
+
+def test_instances_that_emr_no_longer_lists_are_warned_of_once(account, collect, clock):
+    account.add_cluster("j-OLD", at(45))
+    account.add_cluster("j-NEW", at(25))
+    clock(at(1))
+
+    said = collect("emr")
+
+    assert "so the estimate for cluster j-OLD may be low" in said and "for cluster j-NEW" not in said
+    assert "may be low" not in collect("emr")
