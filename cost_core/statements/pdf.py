@@ -4,7 +4,6 @@ import io
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
-from importlib import resources
 from itertools import groupby
 from typing import Any
 from xml.sax.saxutils import escape
@@ -13,6 +12,7 @@ import pymupdf_fonts
 from reportlab.lib import colors, pagesizes
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.pdfbase import pdfmetrics
+from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.platypus import Flowable, Paragraph, SimpleDocTemplate, Spacer, Table
 
@@ -24,7 +24,8 @@ MOST_LINES = 500  # the rest are summed in one line; the Excel statement has the
 _MARGIN = 40
 _WIDTH = pagesizes.A4[0] - 2 * _MARGIN - 12
 _REGULAR, _BOLD = "figo", "figbo"  # FiraGO
-_CJK = "wqy-microhei"  # embedded, since many viewers lack PDF's standard Chinese, Japanese and Korean fonts
+# PDF's standard Chinese, Japanese and Korean fonts, which viewers supply, each with an encoding of the letters it has.
+_STANDARD = {"STSong-Light": "gbk", "HeiseiMin-W3": "shift_jis", "HYSMyeongJo-Medium": "cp949"}
 _GREY = colors.HexColor("#5b6470")
 _BODY = ParagraphStyle("body", fontName=_REGULAR, fontSize=8.5, leading=11)
 _NOTE = ParagraphStyle("note", _BODY, textColor=_GREY, spaceAfter=3)
@@ -176,12 +177,14 @@ def _letters(text: str) -> str:
 
 
 def _font_of(letter: str, usual: str) -> str | None:
-    return next((name for name in (usual, _CJK) if ord(letter) in pdfmetrics.getFont(name).face.charToGlyph), None)
+    if ord(letter) in pdfmetrics.getFont(usual).face.charToGlyph:
+        return usual
+    return next((name for name, encoding in _STANDARD.items() if letter.encode(encoding, "ignore")), None)
 
 
 @cache
 def _register_fonts() -> None:
     for name in (_REGULAR, _BOLD):
         pdfmetrics.registerFont(TTFont(name, io.BytesIO(pymupdf_fonts.myfont(name))))
-    collection = resources.files("paperang_p2_fonts_cjk") / "fonts" / f"{_CJK}.ttc"
-    pdfmetrics.registerFont(TTFont(_CJK, io.BytesIO(collection.read_bytes())))
+    for name in _STANDARD:
+        pdfmetrics.registerFont(UnicodeCIDFont(name))
