@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from itertools import groupby
 
-from cost_core import money, times
+from cost_core import money, times, wording
 from cost_core.ledger import notices
 from cost_core.ledger.ownership import UNASSIGNED
 from cost_core.ledger.reader import Reader, per_reader
@@ -87,13 +87,13 @@ def _gaps(reader: Reader, month: str) -> Iterator[str]:
     for service in sorted({row["service"] for row in rows}):
         busy = {row["day"] for row in rows if row["service"] == service}
         if (silent := days - empty - busy) and len(busy) > len(silent):
-            yield f"There may be a gap in {service}: no charges on {_stretches(silent)}."
+            yield f"There may be a gap in {wording.SERVICES[service]}: no charges on {_stretches(silent)}."
 
 
 def _stretches(days: set[date]) -> str:
     runs = [
         [day for _, day in run] for _, run in groupby(enumerate(sorted(days)), lambda at: at[1].toordinal() - at[0])
     ]
-    texts = [f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:_MOST_STRETCHES]]
+    texts = [wording.period(run[0], run[-1]) for run in runs[:_MOST_STRETCHES]]
     more = sum(map(len, runs[_MOST_STRETCHES:]))
     return ", ".join(texts) + (f" and {more} more days" if more else "")

@@ -12,7 +12,7 @@ import streamlit as st
 from cost_core import export, money
 from cost_core.database import Row
 from cost_core.report_table import Table
-from cost_core.ui import text
+from cost_core.ui import access, text
 
 MOST_SHOWN = 1000
 _OPEN = "open row"
@@ -86,7 +86,7 @@ def downloads(make: Callable[[], Table], name: str, note: str = "") -> None:
         for label, ending, mime in (("CSV", "csv", "text/csv"), ("Excel", "xlsx", _EXCEL)):
             st.download_button(
                 label,
-                partial(_content, make, ending),
+                access.guarded(partial(_content, make, ending)),
                 f"{name}.{ending}",
                 mime,
                 key=f"{name}_{ending}",

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import date
 
 import streamlit as st
 
 from cost_core import money
 from cost_core.errors import SparkCostError
-
-SERVICES = {"glue": "Glue", "emr": "EMR on EC2", "emr-serverless": "EMR Serverless", "emr-eks": "EMR on EKS"}
+from cost_core.wording import SERVICES as SERVICES
+from cost_core.wording import day as day
+from cost_core.wording import period as period
 
 # Brackets stay outside code spans, where they can be escaped: inside one they could still close `:primary[...]`.
 _CODE = r"`(?:[^`\[\]\\]|\[[\w.]+\])+`"
@@ -68,16 +68,6 @@ def calm() -> Iterator[None]:
         yield
     except SparkCostError as problem:
         error(str(problem))
-
-
-def day(when: date) -> str:
-    return f"{when.day} {when:%b %Y}"
-
-
-def period(first: date, last: date) -> str:
-    if first == last:
-        return day(first)
-    return f"{day(first).removesuffix(f' {last.year}')} to {day(last)}"
 
 
 def percent(part: float | None, whole: float | None) -> str:

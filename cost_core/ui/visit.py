@@ -7,7 +7,7 @@ import streamlit as st
 from cost_core.home import Home
 from cost_core.ledger.reader import Reader, open_reader
 from cost_core.store import generations
-from cost_core.ui.access import Viewer
+from cost_core.ui.access import Viewer, confirm
 
 _ADMITTED = "admitted"
 
@@ -38,9 +38,10 @@ def end() -> None:
 
 
 def current() -> Visit:
-    """Call this once, at the top of a page. It stops a page that was not reached through the shell."""
+    """Call this once, at the top of a page or dialog. It returns only for someone whom the shell would admit."""
     if _ADMITTED not in st.session_state:
         st.stop()
+    confirm()
     home, shown, viewer = st.session_state[_ADMITTED]
     reader = open_reader(shown, interactive=True)
     is_demo = shown != home or bool(reader.rows("SELECT 1 FROM imports WHERE origin = 'demo' LIMIT 1"))

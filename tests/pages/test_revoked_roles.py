@@ -6,10 +6,12 @@ from types import SimpleNamespace
 import pytest
 from streamlit.runtime import context
 from streamlit.runtime.media_file_manager import MediaFileManager
+from streamlit.testing.v1 import AppTest
 
 from cost_core import times
 from cost_core.errors import SparkCostError
 from tests import facts
+from tests.pages.reading import words
 
 ACCESS = '[access]\nmode = "oidc"\n'
 AS_ADMIN = ACCESS + 'admins = ["lead@example.com"]\n'
@@ -37,7 +39,7 @@ def downloads(signed_in, open_page, home, monkeypatch):
 
     monkeypatch.setattr(MediaFileManager, "add_deferred", noted)
     open_page("statements", home)
-    return {name: make for name, make in found.items() if name.endswith((".pdf", ".zip")) or "journal" in name}
+    return found
 
 
 def test_a_download_ends_with_the_role(downloads, home):
@@ -56,3 +58,27 @@ def test_a_download_ends_with_the_session(downloads, monkeypatch):
 
     with pytest.raises(SparkCostError, match="Your access has changed"):
         downloads["journal-2026-04.csv"]()
+
+
+def page_or_dialog():
+    import streamlit as st
+
+    from cost_core.ui import shell, visit
+
+    if st.session_state.pop("only_the_dialog", False):
+        st.markdown(f"The dialog shows {visit.current().reader.teams()}")
+    else:
+        shell.run()
+
+
+@pytest.mark.parametrize("settings", [AS_ADMIN, *REVOKED])
+def test_a_dialog_ends_with_the_role(signed_in, home, monkeypatch, settings):
+    monkeypatch.setenv("SPARKCOST_HOME", str(home.path))
+    app = AppTest.from_function(page_or_dialog, default_timeout=120).run()
+
+    facts.configure(home, settings)
+    app.session_state["only_the_dialog"] = True
+    app.run()
+
+    assert not app.exception
+    assert ("Secret" in words(app)) == ("The dialog shows" in words(app)) == (settings == AS_ADMIN)

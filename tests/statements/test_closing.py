@@ -205,7 +205,7 @@ def test_close_warns_of_estimates_gaps_and_unassigned_spend(home, sparkcost):
     assert json.loads(done.stdout)[0]["total_usd"] == "118.800000"
     assert "$118.80 is still estimated" in done.stderr
     assert "$118.80 has no owner" in done.stderr
-    assert "no charges on 2026-04-14 to 2026-04-15, 2026-04-19." in done.stderr
+    assert "no charges on 14 Apr to 15 Apr 2026, 19 Apr 2026." in done.stderr
 
 
 @pytest.mark.parametrize(
