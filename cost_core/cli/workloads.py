@@ -46,17 +46,18 @@ def chosen_jobs(
     merged_files: int | None,
     readers: int | None,
     region: str | None,
+    with_steady: bool = False,
 ) -> list["Job"]:
-    """The named jobs, a typed workload on each worker type, or else every job."""
+    """The named jobs, a typed workload on each worker type, or else every job; `with_steady`, not only batch ones."""
     from dataclasses import replace
 
-    from cost_core.whatif import calculator, jobs
+    from cost_core.whatif import calculator, jobs, steady
     from cost_core.whatif.runtime.workload import Workload
 
     if not (serial_minutes or parallel_minutes or files):
         if merged_files or readers or region:
             raise InputError("--merged-files, --readers and --region need a typed workload, such as --files 1000.")
-        if not (found := jobs.find_jobs(reader, names) if names else jobs.load_jobs(reader)):
+        if not (found := steady.all_jobs(reader, names) if with_steady else jobs.find_jobs(reader, names)):
             say("There is no job to simulate. Import Glue runs or an event log, or type in a workload (see --help).")
         return found
     if names:

@@ -11,8 +11,8 @@ from cost_core import money
 from cost_core.errors import InputError
 from cost_core.ledger.reader import Reader
 from cost_core.pricing import catalog
-from cost_core.ui import scenarios, tables, text
-from cost_core.ui.whatif.cluster_inputs import AS_TODAY, assumption_inputs, setup_inputs
+from cost_core.ui import scenarios, tables, text, url
+from cost_core.ui.whatif.cluster_inputs import AS_TODAY, PARAMETERS, assumption_inputs, setup_inputs
 from cost_core.whatif import setups
 from cost_core.whatif.cluster.history import list_clusters
 from cost_core.whatif.cluster.setup import AS_IT_IS, Setup
@@ -34,7 +34,7 @@ _DEAREST = """
 SELECT {column} AS name FROM ledger WHERE day BETWEEN $first_day AND $last_day AND {column} IS NOT NULL AND {test}
 GROUP BY ALL ORDER BY sum(cost_micros) DESC NULLS LAST, name LIMIT {most}
 """
-_GLUE_SPARK = "service = 'glue' AND kind = 'spark' AND run_no IS NOT NULL"
+_GLUE_SPARK = "service = 'glue' AND kind IN ('spark', 'streaming') AND run_no IS NOT NULL"
 
 
 def list_changes(outcome: Outcome) -> None:
@@ -67,6 +67,7 @@ def add_change(reader: Reader, days: Days) -> None:
     if st.button("Add to the scenario", type="primary", icon=":material/add:"):
         with text.calm():
             scenarios.add(make())
+            url.put(dict.fromkeys(PARAMETERS))
             st.rerun()
 
 
@@ -77,7 +78,7 @@ def _glue_change(reader: Reader, days: Days) -> Callable[[], Change]:
         teams = _pick("Teams", "glue_teams", _dearest(reader, days, "team", _GLUE_SPARK))
     with size:
         workers = st.number_input("Workers", 2, 10_000, None, key="glue_workers", placeholder=AS_TODAY)
-        types = [worker.name for worker in catalog.glue_workers().values() if worker.name not in ("G.025X", "Z.2X")]
+        types = [worker.name for worker in catalog.glue_workers().values() if worker.name != "Z.2X"]
         worker_type = st.selectbox("Worker type", types, None, key="glue_type", placeholder=AS_TODAY)
         version = st.selectbox("Glue version", setups.GLUE_VERSIONS, None, key="glue_version", placeholder=AS_TODAY)
     with options:
@@ -126,11 +127,9 @@ def _cluster_change(reader: Reader, days: Days) -> Callable[[], Change]:
     with left:
         listed = (row["name"] or row["cluster"] for row in list_clusters(reader, *days).rows if not row["problem"])
         clusters = _pick("Clusters", "change_clusters", list(dict.fromkeys(listed))[:MOST_OFFERED])
-        assumed = assumption_inputs("change")
+        assumed = assumption_inputs()
     with right:
-        given = setup_inputs(
-            "change", [name for name, spec in catalog.instance_types().items() if spec.yarn_memory_mb], 10
-        )
+        given = setup_inputs([name for name, spec in catalog.instance_types().items() if spec.yarn_memory_mb], 10)
 
     def make() -> Change:
         if (setup := Setup(**given)) == AS_IT_IS:

@@ -8,6 +8,7 @@ from cost_core.database import Row
 from cost_core.ledger.reader import Reader
 from cost_core.report_table import Table
 from cost_core.ui import charts, colours, tables, text, tiles
+from cost_core.ui.whatif.results import amount
 from cost_core.whatif.cluster.replay import ClusterReplay
 from cost_core.whatif.scenarios.outcome import Outcome
 
@@ -20,31 +21,26 @@ AMOUNT_LABELS = {
 }
 
 
-def cost_tiles(what: str, result: Outcome | ClusterReplay, note: str | None = None) -> list[tiles.Tile]:
+def cost_tiles(
+    what: str, result: Outcome | ClusterReplay, note: str | None = None, first: str = "before"
+) -> list[tiles.Tile]:
     """Before, after with its range, and the difference."""
     low, high, difference = result.low_micros, result.high_micros, result.difference_micros
     before, after = result.baseline_micros, result.scenario_micros
-    spread = f"{_amount(low)} to {_amount(high)}" if _amount(low) != _amount(high) else None
+    spread = f"{amount(low)} to {amount(high)}" if amount(low) != amount(high) else None
     change = f"{difference / abs(before):+.1%}" if difference and before else None
     return [
-        tiles.Tile(f"{what} before", _amount(before), note, help=money.dollars(before)),
-        tiles.Tile(f"{what} after", _amount(after), spread, help=money.dollars(after)),
-        tiles.Tile("Difference", "+" * (difference > 0) + _amount(difference), None, change, money.dollars(difference)),
+        tiles.Tile(f"{what} {first}", amount(before), note, help=money.dollars(before)),
+        tiles.Tile(f"{what} after", amount(after), spread, help=money.dollars(after)),
+        tiles.Tile("Difference", "+" * (difference > 0) + amount(difference), None, change, money.dollars(difference)),
     ]
-
-
-def _amount(micros: int) -> str:
-    """Whole dollars, since `$22.9K` would hide most differences."""
-    if 1000 <= abs(micros) / money.MICROS < 1_000_000:
-        return f"{'-' * (micros < 0)}${abs(micros) / money.MICROS:,.0f}"
-    return money.compact(micros)
 
 
 def headline(reader: Reader, outcome: Outcome) -> None:
     why_idle = "Usage that leaves a cluster whose size stays. Somebody still pays for it."
     tiles.show(
         *cost_tiles("AWS bill" if reader.sees_everything else "Your charges", outcome),
-        tiles.Tile("Only moved to idle", _amount(outcome.moved_to_idle_micros), "Not a saving", help=why_idle),
+        tiles.Tile("Only moved to idle", amount(outcome.moved_to_idle_micros), "Not a saving", help=why_idle),
     )
     for note in filter(None, (outcome.idle_note, outcome.life_note)):
         text.info(note)

@@ -2,7 +2,7 @@
 WITH gathered AS (
     SELECT
         job_no, kind, worker_type, workers, glue_version, flex, count(*) AS runs, max(started_ms) AS last_ms,
-        count(*) FILTER (first_day > (SELECT max(first_day) - 30 FROM runs)) AS recent_runs,
+        count(*) FILTER (first_day > (SELECT max(first_day) - 30 FROM store.runs)) AS recent_runs,
         arg_max({'seconds': seconds, 'dpu': dpu_seconds, 'input': input_bytes}, started_ms * 1024 + run_no % 1024, 50)
             FILTER (succeeded) AS latest
     FROM sized_runs GROUP BY job_no, kind, worker_type, workers, glue_version, flex

@@ -6,6 +6,7 @@ import numpy as np
 
 from cost_core.whatif.evidence import Curve
 from cost_core.whatif.jobs import Cohort, Job
+from cost_core.whatif.prediction import only_ceiling
 from cost_core.whatif.setups import Setup, machine
 
 
@@ -15,8 +16,10 @@ def held_share(job: Job, setup: Setup, growth: float, seconds: float) -> float:
         return 1
     alike = [cohort for cohort in job.cohorts if cohort.seconds and cohort.setup.auto_scaling == setup.auto_scaling]
     same = [cohort for cohort in alike if cohort.setup == setup and growth == 1]
-    if same or not setup.auto_scaling:
-        return (same or alike)[-1].held_share if alike else 1
+    if not setup.auto_scaling:
+        return _fixed_share(job, setup)
+    if same:
+        return same[-1].held_share
     if not alike:
         return min(_curve_share(job.curve, setup, growth), job.held_share) if job.curve else job.held_share
     if math.isnan(seconds):
@@ -27,6 +30,17 @@ def held_share(job: Job, setup: Setup, growth: float, seconds: float) -> float:
     return float(np.interp(math.log(setup.vcpu), np.log(sizes), shares))
 
 
+def _fixed_share(job: Job, setup: Setup) -> float:
+    """That of the runs which give the runtime, since a Flex run that is short of workers is longer and no dearer."""
+    seen = [cohort for cohort in job.cohorts if cohort.seconds]
+    alike = [cohort for cohort in seen if cohort.setup.worker_type == setup.worker_type] or seen
+    shares = {cohort.setup.vcpu: 1 if cohort.setup.auto_scaling else cohort.held_share for cohort in alike}
+    if len(set(shares.values())) < 2:
+        return next(iter(shares.values()), 1)
+    sizes = sorted(shares)
+    return float(np.interp(math.log(setup.vcpu), np.log(sizes), [shares[size] for size in sizes]))
+
+
 def _share_from(job: Job, seen: Cohort, setup: Setup, growth: float, seconds: float) -> float:
     """Going by one auto-scaled size. Runs that report no usage are at full size in the ledger, and stay so."""
     if seen.held_share >= 1:
@@ -34,6 +48,8 @@ def _share_from(job: Job, seen: Cohort, setup: Setup, growth: float, seconds: fl
     same_usage = seen.held_share * _paid_vcpu(seen.setup) * (seen.seconds or 0) / (_paid_vcpu(setup) * seconds)
     if job.curve:
         return min(1, same_usage * _curve_usage(job.curve, setup, growth) / _curve_usage(job.curve, seen.setup, 1))
+    if only_ceiling(job):
+        return min(1, same_usage * growth)
     # A lower ceiling holds the same work; a higher one is not trusted to save any.
     return min(1, max(seen.held_share, same_usage * growth))
 

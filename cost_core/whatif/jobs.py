@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from cost_core import database
+from cost_core import database, money
 from cost_core.errors import InputError
 from cost_core.ledger.reader import Reader, per_reader
 from cost_core.records import spark_log
@@ -23,7 +23,7 @@ from cost_core.whatif.job_names import jobs_of
 from cost_core.whatif.runtime.workload import Workload
 from cost_core.whatif.setups import DEFAULT_GLUE_VERSION, SMALLEST_GLUE, Setup, kind_of, machine, why_no_auto_scaling
 
-_SCALED_BELOW = 0.9  # a standard run that is billed for less of its size than this must have scaled
+SCALED_BELOW = 0.9  # a standard run that is billed for less of its size than this must have scaled
 
 
 class Cohort(msgspec.Struct, frozen=True, gc=False):
@@ -49,6 +49,8 @@ class Job:
     cohorts: Sequence[Cohort] = ()  # the latest last; none for an event log with no run, or a typed workload
     monthly_runs: int = 0  # in the last 30 days of the data
     curves: Sequence[Callable[[], Curve | None]] = field(default=(), repr=False)  # the best first
+    # Its real cluster against on-demand nodes of one type with no EBS, which is how sizes are priced.
+    price_factor: float = 1
 
     @cached_property
     def curve(self) -> Curve | None:
@@ -107,10 +109,10 @@ def typed_job(
 
 
 @per_reader
-def job_choices(reader: Reader) -> list[str]:
+def job_choices(reader: Reader, kinds: tuple[str, ...] = ("spark", "cluster")) -> list[str]:
     """The names that are worth offering: the dearest jobs first, then applications known only by a log."""
     costed = reader.slice(("job", "kind")).rows
-    names = [row["job"] for row in costed if row["kind"] in ("spark", "cluster") and row["runs"] and row["job"]]
+    names = [row["job"] for row in costed if row["kind"] in kinds and row["runs"] and row["job"]]
     logged = reader.arrow(
         """
         SELECT DISTINCT coalesce(job, app_name) AS name FROM event_logs LEFT JOIN runs USING (run_id)
@@ -123,10 +125,17 @@ def job_choices(reader: Reader) -> list[str]:
 
 def find_jobs(reader: Reader, names: Sequence[str]) -> list[Job]:
     """The jobs with these names, in any letter case. A run's full name finds its job."""
-    wanted = jobs_of([*names])["job"].to_pylist()
-    found = load_jobs(reader, tuple(sorted(set(wanted))))
+    return require(reader, names, load_jobs(reader, wanted_names(names)))
+
+
+def wanted_names(names: Sequence[str]) -> tuple[str, ...]:
+    return tuple(sorted(set(jobs_of([*names])["job"].to_pylist())))
+
+
+def require(reader: Reader, names: Sequence[str], found: list[Job]) -> list[Job]:
+    """The jobs that were found, if every name has one."""
     known = {job.name.casefold() for job in found}
-    for name, job in zip(names, wanted, strict=True):
+    for name, job in zip(names, jobs_of([*names])["job"].to_pylist(), strict=True):
         if job.casefold() not in known:
             raise InputError(_why_missing(reader, name, job))
     return found
@@ -141,6 +150,7 @@ def load_jobs(reader: Reader, names: tuple[str, ...] | None = None) -> list[Job]
     for row in _log_rows(reader, cursor, cohorts, names):
         logs[row["job_no"] or row["name"]].append(row)
     measured = {row["job_no"]: row for row in database.rows(cursor, database.read_sql(__file__, "job_metrics.sql"))}
+    factors = _price_factors(reader, cursor) if "cluster" in cohorts["kind"].unique().to_pylist() else {}
     jobs = []
     for job_no, grouped in groupby(_cohort_rows(reader, cohorts), itemgetter("job_no")):
         rows = list(grouped)
@@ -151,7 +161,8 @@ def load_jobs(reader: Reader, names: tuple[str, ...] | None = None) -> list[Job]
         if run := measured.get(job_no):
             curves.append(partial(evidence.metrics_curve, run, _size_of(run)))
         place = (last["service"], last["account"], last["region"])
-        jobs.append(Job(last["job"], own[-1].setup, *place, own, sum(row["recent_runs"] for row in rows), curves))
+        monthly_runs = sum(row["recent_runs"] for row in rows)
+        jobs.append(Job(last["job"], own[-1].setup, *place, own, monthly_runs, curves, factors.get(job_no, 1)))
     return [*jobs, *filter(None, (_lone_job(reader, logs[name]) for name in sorted(logs, key=str)))]
 
 
@@ -192,10 +203,18 @@ def _cohort_rows(reader: Reader, table: pa.Table) -> list[database.Row]:
     shares[metered] = np.nan_to_num(table["dpu_seconds"].to_numpy()[metered] / 3600 / full_hours, nan=1)
     figures = Cohort.__struct_fields__[1:-1]
     for row, setup, share in zip(rows, sizes, shares.tolist(), strict=True):
-        if (row["auto_scaling"] or (share < _SCALED_BELOW and not setup.flex)) and not why_no_auto_scaling(setup):
+        if (row["auto_scaling"] or (share < SCALED_BELOW and not setup.flex)) and not why_no_auto_scaling(setup):
             setup = msgspec.structs.replace(setup, auto_scaling=True)
         row["cohort"] = Cohort(setup, held_share=share, **{name: row[name] for name in figures})
     return rows
+
+
+def _price_factors(reader: Reader, cursor: database.Connection) -> dict[int, float]:
+    rows = database.rows(cursor, database.read_sql(__file__, "job_clusters.sql"))
+    seconds, micros = (np.array([row[name] for row in rows], float) for name in ("seconds", "micros"))
+    plain = full_size_costs(reader.book, [_size_of(row) for row in rows], [row["region"] for row in rows], seconds)
+    factors = np.nan_to_num(micros / money.MICROS / plain.usd, nan=1, posinf=1)
+    return dict(zip((row["job_no"] for row in rows), factors.tolist(), strict=True))
 
 
 def _size_of(row: database.Row) -> Setup:
@@ -221,6 +240,10 @@ def _lone_job(reader: Reader, rows: list[database.Row]) -> Job | None:
 
 
 def _why_missing(reader: Reader, name: str, job: str) -> str:
+    steady = "SELECT kind FROM workloads WHERE lower(job) = lower($job) AND kind IN ('streaming', 'python-shell')"
+    if kinds := reader.rows(steady, {"job": job}):
+        what = "streaming" if kinds[0]["kind"] == "streaming" else "Python shell"
+        return f"{name!r} is a {what} job. Where its runs state a size, the Job tab and `simulate` price its others."
     if kinds := reader.rows("SELECT DISTINCT kind FROM runs WHERE lower(job) = lower($job)", {"job": job}):
         advice = "Replay its cluster, or import" if kinds[0]["kind"] == "yarn" else "For a Spark job, import"
         return (

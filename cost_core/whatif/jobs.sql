@@ -3,8 +3,10 @@
 -- One row for each job name, service, account and region as its runs state them. A blank takes the job's only value.
 CREATE TEMP TABLE job_places AS
 WITH stated AS (
-    SELECT job, service, account, region, list(DISTINCT name) AS names FROM runs
-    WHERE kind IN ('spark', 'cluster')
+    SELECT job, service, account, region, list(DISTINCT name) AS names,
+        bool_or(kind = 'streaming' OR upper(worker_type) = 'G.025X') AS streams
+    FROM runs
+    WHERE kind IN ('spark', 'streaming', 'cluster')
         AND ($names::VARCHAR[] IS NULL OR lower(job) IN (SELECT lower(unnest($names::VARCHAR[]))))
     GROUP BY ALL
 ),
@@ -37,6 +39,8 @@ SELECT * FROM (
     FROM runs AS run
     JOIN job_places AS place ON place.job = run.job AND place.service = run.service
         AND place.account IS NOT DISTINCT FROM run.account AND place.region IS NOT DISTINCT FROM run.region
-    WHERE kind IN ('spark', 'cluster') AND job_no NOT IN (SELECT job_no FROM job_definitions WHERE is_other)
+    WHERE kind IN ('spark', 'cluster') AND job_no NOT IN (
+        SELECT job_no FROM job_definitions WHERE is_other UNION SELECT job_no FROM job_places WHERE streams
+    )
 )
 WHERE worker_type NOT NULL AND workers > (kind = 'spark')::INTEGER;

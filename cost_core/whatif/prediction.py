@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cost_core.whatif.evidence import Curve
-from cost_core.whatif.jobs import Cohort, Job
+from cost_core.whatif.jobs import SCALED_BELOW, Cohort, Job
 from cost_core.whatif.runtime import history
 from cost_core.whatif.setups import Setup, machine
 
@@ -40,6 +40,7 @@ def predict(asks: Sequence[Ask]) -> np.ndarray:
     seen = [_series(job, worker_type) for job, worker_type in series]
     sizes = np.array([setup.vcpu / growth for _, setup, growth in asks])
     predicted = _from_history(seen, list(series.values()), sizes)
+    _under_ceilings(asks, seen, list(series.values()), predicted)
     doubts = np.zeros((2, len(asks)))
     for (job, worker_type), positions, runs in zip(series, series.values(), seen, strict=True):
         if job.curve:
@@ -92,6 +93,35 @@ def _from_history(seen: list[_Series], positions: list[list[int]], sizes: np.nda
     return predicted
 
 
+def only_ceiling(job: Job) -> Cohort | None:
+    """The runs of a job that is known only by auto-scaled runs at one size, which it did not fill."""
+    if len(job.successes) != 1 or job.curve:
+        return None
+    cohort = next(each for each in reversed(job.cohorts) if each.successes)
+    return cohort if cohort.setup.auto_scaling and cohort.held_share < SCALED_BELOW else None
+
+
+def _under_ceilings(asks: Sequence[Ask], seen: list[_Series], positions: list[list[int]], found: np.ndarray) -> None:
+    """Another ceiling matters for about the share of it that was held. The range runs from not at all to wholly."""
+    ceilings = {number: cohort for number, own in enumerate(positions) if (cohort := only_ceiling(asks[own[0]][0]))}
+    if not ceilings:
+        return
+    likely, unmoved = np.ones((2, len(asks)))
+    for number, cohort in ceilings.items():
+        for position in positions[number]:
+            _, setup, growth = asks[position]
+            step = setup.vcpu / cohort.setup.vcpu
+            unmoved[position] = cohort.setup.vcpu * min(1, step / cohort.held_share) / growth
+            likely[position] = cohort.setup.vcpu * min(step**cohort.held_share, step / cohort.held_share) / growth
+    chosen = ([seen[number] for number in ceilings], [positions[number] for number in ceilings])
+    middle, least = (_from_history(*chosen, sizes) for sizes in (likely, unmoved))
+    found[0] = np.where(np.isnan(middle[0]), found[0], middle[0])
+    found[1], found[2] = (
+        np.fmin.reduce([found[1], middle[1], least[1]]),
+        np.fmax.reduce([found[2], middle[2], least[2]]),
+    )
+
+
 def _from_curve(
     curve: Curve, runs: _Series, sizes: list[float], growths: list[float], by_history: np.ndarray
 ) -> np.ndarray:
@@ -140,7 +170,7 @@ def _machine_doubt(source: str, target: str) -> tuple[float, float]:
 
 
 def _other_doubts(asks: Sequence[Ask]) -> np.ndarray:
-    shell = np.array([setup.kind == "python-shell" for _, setup, _ in asks])
+    shell = np.array([setup.kind == "python-shell" != job.setup.kind for job, setup, _ in asks])
     growth = np.log([growth for _, _, growth in asks])
     return np.hypot(np.log(_NO_SPARK)[:, None] * shell, growth * _GROWTH_DOUBT)
 

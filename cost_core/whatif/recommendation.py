@@ -12,6 +12,7 @@ from cost_core.whatif.setups import NO_CHANGE, Change
 from cost_core.whatif.simulation import Outcome, nearby_sizes, simulate
 
 RESIZE, KEEP, NOT_ENOUGH, MISSES_DEADLINE = "resize", "keep", "not enough evidence", "misses the deadline"
+SURE_TO_PAY = "It costs less even at the slow end of its range."
 _MOST_STEP = 2
 _SIZES_FOR_A_SHAPE = 3
 _WORTH_MOVING = 0.95
@@ -77,6 +78,8 @@ def _choose(current: Outcome, considered: list[Outcome], limit_seconds: float) -
     if current.usd is None:
         place = f" in {current.job.region}" * bool(current.job.region)
         return NOT_ENOUGH, None, f"The price of {current.setup.worker_type}{place} is not known."
+    if current.setup.kind == "python-shell":
+        return NOT_ENOUGH, None, "Only a run of the rewritten job would tell how long it takes on Python shell."
     # A typed figure's doubt is the same at every size, so there the slow ends are compared with each other.
     typed = current.job.is_typed
     enough_usd = ((current.high_usd or 0) if typed else current.usd) * _WORTH_MOVING
@@ -95,7 +98,7 @@ def _choose(current: Outcome, considered: list[Outcome], limit_seconds: float) -
         return RESIZE, best, "It is the cheapest size that is sure to meet the deadline."
     further = _further(considered, min(enough_usd, (best.high_usd or 0) * _WORTH_MOVING), limit_seconds)
     if (best.high_usd or 0) < enough_usd:
-        return RESIZE, best, f"It costs less even at the slow end of its range.{further}"
+        return RESIZE, best, SURE_TO_PAY + further
     if not further and not current.job.curve and any(_may_pay(each, enough_usd, limit_seconds) for each in untried):
         metrics = ", Glue's metrics" * current.setup.on_glue_spark
         advice = f"An event log{metrics} or one run at another size would tell."

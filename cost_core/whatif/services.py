@@ -38,6 +38,7 @@ class _Need:
     seconds: np.ndarray
     held_share: float
     memory_gb: float
+    price_factor: float
 
     @property
     def from_emr(self) -> bool:
@@ -62,9 +63,8 @@ def compare_services(
     if now.refused or now.seconds is None:
         raise InputError(now.refused[0] if now.refused else f"{job.name!r} has no successful run to predict from.")
     seconds = np.array([now.seconds, now.low_seconds, now.high_seconds])
-    need = _Need(
-        now.setup, job.region, seconds, now.held_share, now.setup.memory_gb or now.setup.vcpu * _USUAL_GB_PER_VCPU
-    )
+    memory_gb = now.setup.memory_gb or now.setup.vcpu * _USUAL_GB_PER_VCPU
+    need = _Need(now.setup, job.region, seconds, now.held_share, memory_gb, job.price_factor)
     on_emr = seconds if need.from_emr else seconds / assumptions.emr_speed
     on_glue = seconds * assumptions.emr_speed if need.from_emr else seconds
     found = [
@@ -114,7 +114,11 @@ def _ec2(book: PriceBook, need: _Need, seconds: np.ndarray, assumed: Assumptions
         (name, "spot", spot),
     ]
     usd = _instances_usd(book, need, groups, alive, ("ec2_usd", "fee_usd", *["ebs_usd"] * (not need.from_emr)))
-    note = " ".join(setups.cautions(need.setup, Setup("cluster", name, nodes))) or None
+    notes = [*setups.cautions(need.setup, Setup("cluster", name, nodes))]
+    if need.price_factor != 1 and not spot:
+        usd = usd * need.price_factor
+        notes += ["It is priced with the Spot share, EBS and primary of its latest cluster."]
+    note = " ".join(notes) or None
     work_share = seconds[0] / _billed_seconds(book, alive)[0]
     return _Quote("EMR on EC2", f"{nodes} × {name} and a primary", seconds + startup, usd, work_share, note)
 

@@ -29,7 +29,7 @@ class Machine:
 class Setup(msgspec.Struct, frozen=True, cache_hash=True, gc=False):
     """On Glue, `workers` includes the driver. On a cluster of the job's own, the primary node is one more."""
 
-    kind: str  # spark or python-shell (Glue), or cluster (EMR)
+    kind: str  # spark, streaming or python-shell (Glue), or cluster (EMR)
     worker_type: str
     workers: int
     glue_version: str | None = None
@@ -44,11 +44,11 @@ class Setup(msgspec.Struct, frozen=True, cache_hash=True, gc=False):
     def executors(self) -> int:
         """For Python shell, its one machine."""
         worker = machine(self.worker_type).glue
-        return worker.executors(self.workers) if worker and self.kind == "spark" else self.workers - self.on_glue_spark
+        return worker.executors(self.workers) if worker and self.on_glue_spark else self.workers - self.on_glue_spark
 
     @property
     def on_glue_spark(self) -> bool:
-        return self.kind == "spark"
+        return self.kind in ("spark", "streaming")
 
     @property
     def executor_vcpu(self) -> float:
@@ -75,7 +75,7 @@ class Setup(msgspec.Struct, frozen=True, cache_hash=True, gc=False):
     @property
     def label(self) -> str:
         if self.kind == "python-shell":
-            return "Python shell, 1 DPU"
+            return f"Python shell, {0.0625 if self == SMALL_SHELL else 1} DPU"
         return f"{self.workers} × {self.worker_type}{', Flex' * self.flex}{', auto scaling' * self.auto_scaling}"
 
     def with_vcpu(self, vcpu: float) -> "Setup":
@@ -108,6 +108,7 @@ class Change(msgspec.Struct, frozen=True, cache_hash=True, omit_defaults=True):
 NO_CHANGE = Change()
 SMALLEST_GLUE = Setup("spark", "G.1X", 2, DEFAULT_GLUE_VERSION)
 PYTHON_SHELL = Setup("python-shell", "G.1X", 1)  # 1 DPU is the machine of a G.1X worker
+SMALL_SHELL = Setup("python-shell", "sixteenth", 1)  # with no worker type, Python shell is priced at 0.0625 DPU
 
 
 @lru_cache(4096)
@@ -145,7 +146,7 @@ def check_glue_version(version: str) -> None:
 @lru_cache(65536)
 def changed(setup: Setup, change: Change) -> tuple[Setup, tuple[str, ...]]:
     """The setup after a change, and why any part of the change could not be made."""
-    if change.python_shell and setup.on_glue_spark:
+    if change.python_shell and setup.kind == "spark":
         return PYTHON_SHELL, ()
     wishes = {
         "workers": change.workers,
@@ -154,7 +155,7 @@ def changed(setup: Setup, change: Change) -> tuple[Setup, tuple[str, ...]]:
         "auto_scaling": change.auto_scaling,
         "flex": change.flex,
     }
-    new, refused = setup, ["Only a Glue job can become a Python shell job."] * change.python_shell
+    new, refused = setup, ["Only a Glue batch job can become a Python shell job."] * change.python_shell
     for name, value in wishes.items():
         if value is None or value == getattr(new, name):
             continue
@@ -172,6 +173,8 @@ def changed(setup: Setup, change: Change) -> tuple[Setup, tuple[str, ...]]:
 
 
 def why_no_flex(setup: Setup) -> str | None:
+    if setup.kind == "streaming":
+        return "A streaming job cannot use Flex."
     if not setup.on_glue_spark or _older(setup, 3) or not setup.worker_type.startswith(("G.1X", "G.2X")):
         return "Flex needs a Glue Spark job on version 3.0 or later, with G.1X or G.2X workers."
     return None
@@ -186,6 +189,8 @@ def why_no_auto_scaling(setup: Setup) -> str | None:
 @lru_cache(65536)
 def cautions(before: Setup, after: Setup) -> tuple[str, ...]:
     """What could go wrong with a move that AWS allows."""
+    if before.kind == "python-shell":
+        return ("Memory falls from 16 to 1 GB: it may fail.",) * (after == SMALL_SHELL != before)
     if after.kind == "python-shell":
         return ("Python shell has no Spark: the job must be rewritten, and its data must fit in 16 GB.",)
     found = []
@@ -193,24 +198,33 @@ def cautions(before: Setup, after: Setup) -> tuple[str, ...]:
         found.append(f"Memory falls from {before.memory_gb:,.0f} to {after.memory_gb:,.0f} GB: it may spill or fail.")
     if after.flex and not before.flex:
         found.append("A Flex run may start late and lose workers.")
-    if after.on_glue_spark and after.worker_type != before.worker_type:
+    if after.on_glue_spark and (after.worker_type, after.glue_version) != (before.worker_type, before.glue_version):
         found += worker_limits(after)
     return tuple(found)
 
 
 def worker_limits(setup: Setup) -> list[str]:
     name = setup.worker_type.removesuffix(".GRAVITON")
-    if name in ("G.025X", "Z.2X"):
-        return [f"{name} is only for {'Ray' if name == 'Z.2X' else 'streaming'} jobs."]
-    first = 4 if name.startswith("R.") or name in ("G.12X", "G.16X") else 3 if name in ("G.4X", "G.8X") else 0
+    if reason := why_not_for(setup.kind, name):
+        return [reason]
+    first = 4 if name.startswith("R.") or name in ("G.12X", "G.16X") else 3 * (name in ("G.025X", "G.4X", "G.8X"))
     return [f"{name} needs Glue {first}.0 or later."] if _older(setup, first) else []
+
+
+def why_not_for(kind: str, worker_type: str) -> str | None:
+    """Why a kind of job cannot run on a machine at all."""
+    if bool(machine(worker_type).glue) == (kind == "cluster"):
+        return f"{worker_type} is for another service."
+    if worker_type == "Z.2X" or (worker_type == "G.025X" and kind != "streaming"):
+        return f"{worker_type} is only for {'Ray' if worker_type == 'Z.2X' else 'streaming'} jobs."
+    return None
 
 
 def _refusal(setup: Setup, changed_field: str) -> str | None:
     if changed_field == "workers" and setup.executors < 1:
         return "A Glue Spark job needs 2 workers or more, since one is the driver."
-    if changed_field == "worker_type" and bool(machine(setup.worker_type).glue) != setup.on_glue_spark:
-        return f"{setup.worker_type} is for another service."
+    if changed_field == "worker_type":
+        return why_not_for(setup.kind, setup.worker_type)
     if changed_field == "glue_version" and not setup.on_glue_spark:
         return "Only a Glue job has a Glue version."
     if changed_field == "flex" and setup.flex:

@@ -30,6 +30,7 @@ class Outcome(msgspec.Struct, frozen=True):
     high_usd: float | None
     hours: float | None  # billed DPU-hours, or instance-hours
     held_share: float  # of the full size that is billed
+    doubts: tuple[str, ...] = ()
 
     @property
     def observed_runs(self) -> int:
@@ -39,7 +40,8 @@ class Outcome(msgspec.Struct, frozen=True):
     @property
     def warnings(self) -> list[str]:
         found = [*self.refused, *setups.cautions(self.job.setup, self.setup)] if self.job.cohorts else [*self.refused]
-        if self.setup.auto_scaling and not self.job.setup.auto_scaling and not self.job.curve:
+        found += self.doubts
+        if self.setup.kind == "spark" and self.setup.auto_scaling > self.job.setup.auto_scaling and not self.job.curve:
             found.append("With no metrics or event log, auto scaling is priced at the full size.")
         return found
 
@@ -55,7 +57,8 @@ def simulate(book: PriceBook, asks: Sequence[tuple[Job, Change]]) -> list[Outcom
     which = np.tile(np.arange(len(asks)), 3)
     costs = full_size_costs(book, after, [job.region for job, _ in asks], runtimes.ravel(), which)
     runtimes = with_flex_doubt(runtimes, [setup.flex - job.setup.flex for job, setup, _ in moves])
-    figures = np.vstack([runtimes, costs.usd.reshape(3, -1) * shares, costs.hours[: len(asks)] * shares, shares]).T
+    usd = costs.usd.reshape(3, -1) * shares * [job.price_factor for job, _ in asks]
+    figures = np.vstack([runtimes, usd, costs.hours[: len(asks)] * shares, shares]).T
     rows = np.where(np.isnan(figures), np.array(None), figures).tolist()
     return [
         Outcome(job, setup, reasons, assumed, *row)

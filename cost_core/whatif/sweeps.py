@@ -10,12 +10,12 @@ from cost_core.errors import InputError
 from cost_core.ledger.reader import Reader, per_reader
 from cost_core.pricing.book import PriceBook
 from cost_core.report_table import Table
-from cost_core.whatif import setups
+from cost_core.whatif import setups, steady
 from cost_core.whatif.costing import full_size_costs, to_micros
 from cost_core.whatif.jobs import Job, job_cursor
 from cost_core.whatif.recommendation import RESIZE, Recommendation, recommend
 from cost_core.whatif.setups import Change, Setup
-from cost_core.whatif.simulation import Outcome
+from cost_core.whatif.simulation import Outcome, nearby_sizes
 
 MOST_ROWS = 500_000
 COLUMNS = (
@@ -44,13 +44,15 @@ def sweep(
 ) -> list[Recommendation]:
     """Each job on each worker type that is of its own service, at each size that leaves it an executor."""
     types = list(dict.fromkeys(setups.machine(name).name for name in worker_types or ()))
+    for name in types:
+        setups.kind_of(name)
     if len(jobs) * len(workers or range(5)) * max(len(types), 1) > MOST_ROWS:
         raise InputError(f"That is over {MOST_ROWS:,} predictions. Name fewer jobs, sizes or worker types.")
     groups: dict[tuple[str, str], list[Job]] = {}
     for job in jobs:
         seen = {cohort.setup.worker_type for cohort in job.cohorts}
         for name in types or [job.setup.worker_type]:
-            if not types or name in seen or setups.kind_of(name) == job.setup.kind:
+            if not types or name in seen or not setups.why_not_for(job.setup.kind, name):
                 groups.setdefault((job.setup.kind, name), []).append(job)
     advice = []
     for (kind, name), group in groups.items():
@@ -68,6 +70,33 @@ def sweep_table(advice: Iterable[Recommendation], monthly_runs: int | None = Non
     return Table(
         COLUMNS, [outcome_row(each, monthly_runs, _mark(each, own)) for own in advice for each in own.considered]
     )
+
+
+def steady_table(
+    book: PriceBook,
+    job: steady.SteadyJob,
+    change: Change,
+    workers: Sequence[int] | None = None,
+    worker_types: Sequence[str] | None = None,
+    monthly_runs: int | None = None,
+) -> Table:
+    """A day of a streaming job at each size that it can have, or a run of a Python shell job at both of its own."""
+    if not job.streams:
+        outcomes = [] if workers or worker_types else steady.simulate_shell(book, job)
+        return Table(
+            COLUMNS, [outcome_row(each, monthly_runs) | {"worker_type": each.setup.label} for each in outcomes]
+        )
+    types = dict.fromkeys(setups.machine(name).name for name in worker_types or [job.setup.worker_type])
+    changes = [
+        msgspec.structs.replace(typed, workers=count)
+        for name in types
+        if not setups.why_not_for(job.setup.kind, name)
+        for typed in [msgspec.structs.replace(change, worker_type=name)]
+        for count in dict.fromkeys(workers or nearby_sizes(job, typed, (0.5, 0.75, 1, 1.5, 2)))
+        if count > 1
+    ]
+    outcomes = steady.simulate_streams(book, job, changes) if changes else []
+    return Table(COLUMNS, [outcome_row(each, monthly_runs) for each in outcomes])
 
 
 def outcome_row(outcome: Outcome, monthly_runs: int | None = None, advice: str | None = None) -> database.Row:
@@ -96,7 +125,7 @@ def observed_runs(reader: Reader, job: Job) -> Table:
     ]
     full = full_size_costs(reader.book, sizes, [job.region] * len(runs), np.array([run["seconds"] for run in runs]))
     reported_hours = np.array([run["dpu_seconds"] or np.nan for run in runs]) / 3600
-    costs = full.usd * np.where(reported_hours > 0, reported_hours / full.hours, 1)
+    costs = job.price_factor * full.usd * np.where(reported_hours > 0, reported_hours / full.hours, 1)
     rows = [
         (run["started_ms"], size.workers, size.worker_type, run["seconds"], to_micros(usd))
         for run, size, usd in zip(runs, sizes, costs.tolist(), strict=True)

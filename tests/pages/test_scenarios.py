@@ -10,6 +10,7 @@ from cost_core.whatif.scenarios.library import Library
 from tests.facts import day
 from tests.pages.reading import rows, tiles, words
 from tests.whatif.scenarios.conftest import company  # noqa: F401
+from tests.whatif.scenarios.test_transient import steps
 
 NO_FAILURES = UsageChange(statuses=("failed",), factor=0)
 MEMBER = Viewer("finance@example.com", False, ("Finance",))
@@ -90,15 +91,41 @@ def test_every_kind_of_change_on_the_sample_company(open_page, full_home):
 
 def test_the_cluster_tab_replays_ranks_and_starts_a_scenario(open_page, small_home):
     app = open_page("what_if", small_home, tab="Cluster", cluster="j-FULL")
-    assert tiles(app)["Cost before"] == tiles(app)["Cost after"] == "$1.44"
-    app.number_input("replay_j-FULL_spot").set_value(100)
-    app.number_input("replay_j-FULL_spot_discount_percent").set_value(50)
-    app.number_input("replay_j-FULL_interruption_percent").set_value(0).run()
+    assert tiles(app)["Cost as it ran"] == "$1.44"
+    assert "50% Spot" in [row["change"] for row in rows(app)]
+    assert "the replay delays 0 of 1 applications" in words(app)
+    app.number_input("url_spot_percent").set_value(100)
+    app.number_input("url_spot_discount_percent").set_value(50)
+    app.number_input("url_interruption_percent").set_value(0).run()
     assert tiles(app)["Difference"] == "-$0.38"
+    app = open_page("what_if", small_home, **app.query_params)
+    assert tiles(app)["Difference"] == "-$0.38", "its address gives the same replay"
     assert "Spot is 50% off" in words(app)
     assert len(rows(app)) > 20
     press(app, "Add to a scenario")
     assert tiles(app)["Difference"] == "-$0.38" and "AWS bill before" in tiles(app)
+
+
+@pytest.mark.parametrize(
+    ("choices", "sentence"),
+    [
+        ({"nodes": "1"}, "does not finish in time"),
+        ({"min_nodes": "1", "max_nodes": "2", "start_minutes": "3"}, "A node takes 3 minutes"),
+        ({"min_nodes": "3", "max_nodes": "2"}, "the minimum no higher"),
+        ({"graviton": "on"}, "m5.xlarge becomes m6g.xlarge"),
+        ({"instance_type": "zz9.large"}, "not on offer"),
+        ({"spot_percent": "101"}, "so it is ignored"),
+    ],
+)
+def test_links_to_a_clusters_setup(open_page, small_home, choices, sentence):
+    assert sentence in words(open_page("what_if", small_home, tab="Cluster", cluster="j-FULL", **choices))
+
+
+def test_the_page_says_when_a_cluster_ends_sooner(open_page, home):
+    land(home, *steps())
+    app = open_page("scenarios", home, scenario=link(UsageChange(jobs=("first",), factor=0.5)))
+    assert (tiles(app)["Difference"], tiles(app)["Only moved to idle"]) == ("-$0.72", "$0.00")
+    assert "Auto-terminating clusters end sooner" in words(app)
 
 
 def test_a_member_cannot_replay_a_shared_cluster(open_page, small_home):

@@ -34,7 +34,7 @@ def test_each_tab_with_no_data(open_page, empty_home, tab, sentence):
 def test_a_job_opens_on_its_recommendation_and_keeps_choices_in_the_url(open_page, full_home):
     app = open_page("what_if", full_home, job="customer-360-build")
     assert "Move to 30 × G.2X" in words(app)
-    assert "At the slow end, 30 × G.2X saves $" in words(app)
+    assert "Even at the slow end of its range, it saves $" in words(app)
     assert "Memory falls" in words(app)
     app.number_input(key="url_workers").set_value(60).run()
     assert tiles(app)["Saving a month"] == "$0.00"
@@ -56,6 +56,8 @@ def test_a_job_opens_on_its_recommendation_and_keeps_choices_in_the_url(open_pag
         ({"workers": "-4"}, "so it is ignored"),
         ({"deadline": "nan"}, "so it is ignored"),
         ({"job": "demand-forecast", "type": "c5.4xlarge"}, "Memory falls"),
+        ({"job": "export-partner-feed"}, "0.0625 DPU (1 GB) or 1 DPU"),
+        ({"job": "payments-stream", "tab": "Services"}, "is a streaming job"),
         ({"job": "nope"}, "There is no job"),
     ],
 )
@@ -68,6 +70,14 @@ def test_a_change_goes_on_to_a_scenario(open_page, full_home):
     next(button for button in app.button if button.label == "Add to a scenario").click().run()
     (change,) = app.session_state["scenario_draft"].changes
     assert (change.jobs, change.workers, change.flex, change.worker_type) == (("customer-360-build",), 30, True, None)
+
+
+def test_a_stream_costs_what_its_capacity_does(open_page, full_home):
+    app = open_page("what_if", full_home, job="payments-stream", workers="2")
+    assert (tiles(app)["Cost a day"], tiles(app)["Saving a month"]) == ("$21.12", "$950.40")
+    assert "fall behind" in words(app)
+    next(button for button in app.button if button.label == "Add to a scenario").click().run()
+    assert tiles(app)["Difference"].startswith("-$8")
 
 
 def test_the_calculator_shows_the_minimum(open_page, empty_home):

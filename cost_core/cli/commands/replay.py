@@ -32,6 +32,7 @@ from cost_core.report_table import Table
 @click.option("--scale-down-minutes", type=float, help="Assumed: how long a spare node is kept.  [default: 10]")
 @click.option("--rank", is_flag=True, help="List every instance type, cheapest first.")
 @click.option("--misfits", is_flag=True, help="List the jobs that would no longer fit.")
+@click.option("--check", is_flag=True, help="Show the replay's error on the cluster as it really was.")
 @prints_rows
 @click.pass_obj
 def command(
@@ -41,6 +42,7 @@ def command(
     last_day: date | None,
     rank: bool,
     misfits: bool,
+    check: bool,
     **given: Any,
 ) -> Table:
     """Replay an EMR cluster on another set-up.
@@ -49,6 +51,7 @@ def command(
 
     Example: sparkcost replay j-2AXXXXXXGAPLF --graviton --min-nodes 2 --max-nodes 20
     """
+    from cost_core.whatif.cluster.check import check_cluster
     from cost_core.whatif.cluster.history import list_clusters
     from cost_core.whatif.cluster.replay import rank_types, replay_cluster
     from cost_core.whatif.cluster.setup import AS_IT_IS, Assumptions, Setup
@@ -58,7 +61,9 @@ def command(
     assumed = Assumptions(**{name: value for name, value in given.items() if value is not None})
     if rank and misfits:
         raise InputError("Choose --rank or --misfits, not both.")
-    if cluster is None and (rank or misfits or setup != AS_IT_IS):
+    if check and (rank or misfits or setup != AS_IT_IS):
+        raise InputError("--check replays the cluster as it was, so it takes no change, --rank or --misfits.")
+    if cluster is None and (check or rank or misfits or setup != AS_IT_IS):
         raise InputError("Name the cluster to replay. `sparkcost replay` by itself lists them.")
     reader = open_reader(home)
     days = period_of(reader, first_day, last_day)
@@ -66,6 +71,11 @@ def command(
     if cluster is None:
         columns = ("cluster", "name", "region", "cost_micros", "idle_micros", "problem")
         return Table(columns, [{name: row[name] for name in columns} for row in list_clusters(reader, *days).rows])
+    if check:
+        found = check_cluster(reader, cluster, *days, assumed)
+        for line in found.sentences():
+            say(line)
+        return found.table()
     result = replay_cluster(reader, cluster, *days, setup, assumed)
     for line in (*result.assumptions, *result.warnings):
         say(line)

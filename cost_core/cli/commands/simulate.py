@@ -49,6 +49,7 @@ def command(
 
     It takes Glue Spark jobs, EMR jobs on a cluster of their own, any application with an event log, or a workload that
     you type in. Low and high are a 90% range. cost is for one run, at today's prices less your discount.
+    For a streaming job it is for a day. A Python shell job is shown at both of its sizes.
 
     \b
     Examples:
@@ -56,7 +57,7 @@ def command(
       sparkcost simulate --files 500000 --file-ms 100 --readers 2 --workers 2,5,21
     """
     from cost_core.ledger.reader import open_reader
-    from cost_core.whatif import sweeps
+    from cost_core.whatif import steady, sweeps
     from cost_core.whatif.setups import Change
 
     if deadline is not None and not 0 < deadline < float("inf"):
@@ -65,18 +66,31 @@ def command(
         raise InputError("Python shell is one machine: it takes no workers, type, version, Flex or auto scaling.")
     change = Change(None, None, flex, auto_scaling, glue_version, python_shell, growth)
     reader = open_reader(home)
-    jobs = chosen_jobs(reader, worker_types, **source)
+    jobs = chosen_jobs(reader, worker_types, with_steady=True, **source)
     types = None if any(job.is_typed for job in jobs) else worker_types
-    advice = sweeps.sweep(reader.book, jobs, change, workers, types, deadline and deadline * 60)
-    if left_out := len(set(jobs) - {each.current.job for each in advice}):
-        why = "Glue needs a Glue worker type and 2 workers or more, as one is the driver. EMR needs an instance type."
-        if not advice:
+    batch = [job for job in jobs if not isinstance(job, steady.SteadyJob)]
+    advice = sweeps.sweep(reader.book, batch, change, workers, types, deadline and deadline * 60)
+    others = {
+        job: rows
+        for job in jobs
+        if isinstance(job, steady.SteadyJob)
+        and (rows := sweeps.steady_table(reader.book, job, change, workers, types, monthly_runs).rows)
+    }
+    if left_out := len(set(jobs) - {each.current.job for each in advice} - others.keys()):
+        why = (
+            "Glue needs a Glue worker type and 2 workers or more, as one is the driver. G.025X is for streaming,"
+            " Z.2X is for Ray, and Python shell takes no size. EMR needs an instance type."
+        )
+        if not advice and not others:
             raise InputError(f"No job can run at those sizes. {why}")
         say(f"Left out {left_out:,} of the jobs. {why}")
     elif workers and 1 in workers and any(job.setup.on_glue_spark for job in jobs):
         say("A Glue job cannot run on 1 worker, which would be its driver, so that size is left out.")
     _explain(advice)
-    return sweeps.sweep_table(advice, monthly_runs)
+    for job in others if len(others) <= _MOST_EXPLAINED else ():
+        say(f"{job.name} (now {job.setup.label}): {job.about}{' Each row is a day.' * job.streams}")
+    rows = [*sweeps.sweep_table(advice, monthly_runs).rows, *(row for own in others.values() for row in own)]
+    return Table(sweeps.COLUMNS, rows)
 
 
 def _explain(advice: list["Recommendation"]) -> None:

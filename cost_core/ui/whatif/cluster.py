@@ -8,12 +8,15 @@ import streamlit as st
 from cost_core import money
 from cost_core.database import Row
 from cost_core.ledger.reader import Reader
+from cost_core.report_table import Table
 from cost_core.ui import charts, colours, filters, navigation, scenarios, tables, text, tiles, url, visit
 from cost_core.ui.scenarios_results import cost_tiles
-from cost_core.ui.whatif.cluster_inputs import assumption_inputs, setup_inputs
+from cost_core.ui.whatif import inputs
+from cost_core.ui.whatif.cluster_inputs import OF_THE_SETUP, assumption_inputs, put_setup, setup_inputs
+from cost_core.whatif.cluster.check import check_cluster
 from cost_core.whatif.cluster.history import list_clusters
 from cost_core.whatif.cluster.rates import priced_types
-from cost_core.whatif.cluster.replay import ClusterReplay, rank_types, replay_cluster
+from cost_core.whatif.cluster.replay import ClusterReplay, rank_types, replay_cluster, usual_changes
 from cost_core.whatif.cluster.setup import AS_IT_IS, Assumptions, Setup
 from cost_core.whatif.scenarios.changes import ClusterChange
 
@@ -53,32 +56,62 @@ def _choose(listed: list[Row]) -> Row:
         cluster: " · ".join(filter(None, (row["name"], cluster, money.compact(row["cost_micros"]))))
         for cluster, row in offered.items()
     }
-    return offered[url.choice("Cluster", "cluster", labels)]
+    return offered[url.choice("Cluster", "cluster", labels, widget=inputs.clearing(OF_THE_SETUP))]
 
 
 def _replay(reader: Reader, about: Row, days: tuple[date, date]) -> None:
-    cluster, key = about["cluster"], f"replay_{about['cluster']}"
+    cluster = about["cluster"]
     today = replay_cluster(reader, cluster, *days)
     left, right = st.columns([2, 5])
     with left, st.card("Set-up"):
         text.caption(f"Today: {today.fleet}. {text.period(*days)}.")
         types = [spec.name for spec in priced_types(reader, about["region"])]
-        given = setup_inputs(key, types, today.baseline_peak_nodes)
-        assumed = assumption_inputs(key)
+        given = setup_inputs(types, today.baseline_peak_nodes)
+        assumed = assumption_inputs()
         action = st.container()
     with right:
         setup = Setup(**given)
-        _results(replay_cluster(reader, cluster, *days, setup, assumed), changed=setup != AS_IT_IS)
+        result = replay_cluster(reader, cluster, *days, setup, assumed)
+        if setup == AS_IT_IS:
+            _today(result)
+            _things_to_try(usual_changes(reader, cluster, *days, assumed))
+        else:
+            _headline(result)
+        _load(result, changed=setup != AS_IT_IS)
     if action.button("Add to a scenario", icon=":material/alt_route:", disabled=setup == AS_IT_IS, width="stretch"):
         scenarios.add(
             ClusterChange(clusters=(cluster,), setup=setup, assumptions=assumed, note=(about["name"] or "")[:200])
         )
         navigation.go("scenarios")
+    if setup != AS_IT_IS:
+        action.button("Back to today", on_click=put_setup, args=(AS_IT_IS,), type="tertiary", width="stretch")
+    with st.card("The replay's error on this cluster"):
+        st.markdown(text.bullets(check_cluster(reader, cluster, *days, assumed).sentences()))
     with st.card("Instance types, cheapest first"):
         _ranking(reader, cluster, days, setup, assumed)
 
 
-def _results(result: ClusterReplay, changed: bool) -> None:
+def _today(result: ClusterReplay) -> None:
+    tiles.show(
+        cost_tiles("Cost", result, result.basis.capitalize(), first="as it ran")[0],
+        tiles.Tile("Utilisation", text.percent(result.utilisation, 1), "of the nodes' memory"),
+        tiles.Tile("Applications", f"{result.applications:,}", None if result.applications else "No YARN data"),
+    )
+
+
+def _things_to_try(tried: list[tuple[Setup, ClusterReplay]]) -> None:
+    if not tried:
+        return
+    names = ("difference_micros", "p95_wait_seconds", "misfits")
+    wishes = {setup.describe()[0].upper() + setup.describe()[1:]: (setup, result) for setup, result in tried}
+    rows = [{"change": label} | {name: getattr(each[1], name) for name in names} for label, each in wishes.items()]
+    with st.card("Things to try", caption="Each by itself. Open one, or make your own set-up."):
+        if row := tables.show(Table(("change", *names), rows), "things-to-try", labels=_RANK_LABELS, openable=True):
+            put_setup(wishes[row["change"]][0])
+            st.rerun()
+
+
+def _headline(result: ClusterReplay) -> None:
     tiles.show(*cost_tiles("Cost", result, result.basis.capitalize()))
     waited = f"{result.delayed:,} of {result.applications:,} delayed" if result.delayed is not None else "No YARN data"
     tiles.show(
@@ -97,6 +130,9 @@ def _results(result: ClusterReplay, changed: bool) -> None:
         ),
         tiles.Tile("Would not fit", f"{result.misfits:,}" if result.applications else money.UNKNOWN, "applications"),
     )
+
+
+def _load(result: ClusterReplay, changed: bool) -> None:
     for line in result.warnings:
         text.warning(line)
     with st.card("Memory held and paid for"):

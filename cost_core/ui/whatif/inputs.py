@@ -7,7 +7,7 @@ import streamlit as st
 
 from cost_core.ledger.reader import Reader
 from cost_core.ui import text, url
-from cost_core.whatif import jobs
+from cost_core.whatif import jobs, setups, steady
 from cost_core.whatif.jobs import Job
 
 _Number = TypeVar("_Number", int, float)
@@ -44,7 +44,9 @@ def optional_number(
     return value
 
 
-def switch(label: str, name: str, default: bool = False, unavailable: str | None = None) -> bool:
+def switch(
+    label: str, name: str, default: bool = False, unavailable: str | None = None, help: str | None = None
+) -> bool:
     """`unavailable` is why it cannot be turned on."""
     value = not unavailable and {"on": True, "off": False}.get(url.get(name) or "", default)
     st.session_state[key := f"url_{name}"] = value
@@ -52,7 +54,7 @@ def switch(label: str, name: str, default: bool = False, unavailable: str | None
     def keep() -> None:
         url.put({name: "on" if st.session_state[key] else "off"})
 
-    st.toggle(label, key=key, on_change=keep, disabled=bool(unavailable), help=unavailable)
+    st.toggle(label, key=key, on_change=keep, disabled=bool(unavailable), help=unavailable or help)
     return value
 
 
@@ -69,13 +71,27 @@ def clearing(names: Sequence[str]) -> Any:
     return select
 
 
-def pick_job(reader: Reader) -> Job | None:
+def monthly_runs(job: Job) -> int:
+    why = "Its runs in the last 30 days of data." if job.monthly_runs else "It has not run lately, so 30 is assumed."
+    return number("Runs a month", "runs", job.monthly_runs or 30, 0, 10**9, width=170, help=why)
+
+
+def glue_version(job: Job, disabled: bool = False) -> str | None:
+    """None for the job's own."""
+    own = job.setup.glue_version or "Not stated"
+    versions = list(dict.fromkeys([own, *reversed(setups.GLUE_VERSIONS[3:])]))
+    version = url.choice("Glue version", "version", versions, width=130, disabled=disabled)
+    return None if version == own else version
+
+
+def pick_job(reader: Reader, with_steady: bool = False) -> Job | None:
     """None when there is no job to offer. A link to a job that cannot be simulated raises, with the reason."""
-    asked, offered = url.get("job"), jobs.job_choices(reader)
+    kinds = ("spark", "cluster", *("streaming", "python-shell") * with_steady)
+    asked, offered = url.get("job"), jobs.job_choices(reader, kinds)
     if not (names := list(dict.fromkeys([*offered, *filter(None, [asked])]))):
         return None
     name = url.choice("Job", "job", names, widget=clearing(OF_ONE_JOB))
-    found = jobs.find_jobs(reader, [name])
+    found = (steady.all_jobs if with_steady else jobs.find_jobs)(reader, [name])
     places = {_place(job): job for job in found if job.name == name} or {_place(job): job for job in found}
     if len(places) == 1:
         return next(iter(places.values()))

@@ -2,20 +2,22 @@
 
 import msgspec
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from cost_core import money
 from cost_core.ledger.reader import Reader
 from cost_core.pricing import catalog
 from cost_core.report_table import Table
 from cost_core.ui import navigation, scenarios, tables, text, tiles, url
-from cost_core.ui.whatif import inputs, plots, results
+from cost_core.ui.whatif import inputs, plots, results, steady
 from cost_core.whatif import evidence, setups, sweeps
 from cost_core.whatif.costing import to_micros
 from cost_core.whatif.jobs import Job
-from cost_core.whatif.recommendation import KEEP, RESIZE, Recommendation, recommend
+from cost_core.whatif.recommendation import KEEP, RESIZE, SURE_TO_PAY, Recommendation, recommend
 from cost_core.whatif.scenarios.changes import GlueChange
 from cost_core.whatif.setups import NO_CHANGE, Change, Setup
 from cost_core.whatif.simulation import Outcome, nearby_sizes, simulate
+from cost_core.whatif.steady import SteadyJob
 
 _SHELL = "Python shell"
 _LABELS = {
@@ -30,14 +32,27 @@ _CHARTED_STEPS = tuple(2 ** (step / 3) for step in range(-6, 5))
 
 
 def job_tab(reader: Reader) -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        job = inputs.pick_job(reader)
-        if job:
-            change = _machine_inputs(job)
-            workers_slot = st.container(width=130)
+    with (top := st.container(horizontal=True, vertical_alignment="bottom")):
+        job = inputs.pick_job(reader, with_steady=True)
     if job is None:
         inputs.no_jobs()
-        return
+    elif not isinstance(job, SteadyJob):
+        _batch(reader, job, top)
+    elif job.streams:
+        with top:
+            change = steady.stream_inputs(job)
+        _onward(job, steady.show_stream(reader, job, change))
+    else:
+        with top:
+            monthly_runs = inputs.monthly_runs(job)
+        steady.show_shell(reader, job, monthly_runs)
+        _onward(job, job.setup)
+
+
+def _batch(reader: Reader, job: Job, top: DeltaGenerator) -> None:
+    with top:
+        change = _machine_inputs(job)
+        workers_slot = st.container(width=130)
     change, deadline_seconds, monthly_runs = _other_inputs(job, change)
     (advice,) = recommend(reader.book, [job], change, deadline_seconds)
     with workers_slot:
@@ -84,12 +99,10 @@ def _machine_inputs(job: Job) -> Change:
     chosen = url.choice("Worker type", "type", options, widget=inputs.clearing(["workers"]), width=170)
     if not job.setup.on_glue_spark:
         return Change(worker_type=chosen)
-    own = job.setup.glue_version or "Not stated"
-    versions = list(dict.fromkeys([own, *reversed(setups.GLUE_VERSIONS[3:])]))
-    version = url.choice("Glue version", "version", versions, width=130, disabled=chosen == _SHELL)
+    version = inputs.glue_version(job, disabled=chosen == _SHELL)
     if chosen == _SHELL:
         return Change(python_shell=True)
-    return Change(worker_type=chosen, glue_version=None if version == own else version)
+    return Change(worker_type=chosen, glue_version=version)
 
 
 def _other_inputs(job: Job, change: Change) -> tuple[Change, float | None, int]:
@@ -97,7 +110,7 @@ def _other_inputs(job: Job, change: Change) -> tuple[Change, float | None, int]:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         minutes = inputs.optional_number("Deadline, minutes", "deadline", 0.1, 1e6, placeholder="None", width=170)
         growth = inputs.number("Data growth, %", "growth", 0, -99, 10_000, step=10, width=170)
-        runs = inputs.number("Runs a month", "runs", job.monthly_runs or 30, 0, 10**9, width=170)
+        runs = inputs.monthly_runs(job)
         change = msgspec.structs.replace(change, growth=1 + growth / 100)
         if setup.on_glue_spark:
             flex = inputs.switch("Flex", "flex", setup.flex, setups.why_no_flex(setup))
@@ -110,7 +123,8 @@ def _advice(advice: Recommendation, scenario: Outcome, monthly_runs: int) -> Non
     job, words = scenario.job, advice.reason
     if (saving := advice.sure_saving_usd) and saving > 0 and monthly_runs:
         monthly, against = money.dollars(to_micros(saving * monthly_runs)), advice.current.setup.workers
-        words += f" At the slow end, {advice.best.setup.label} saves {monthly} a month against {against} workers."
+        saves = f"Even at the slow end of its range, it saves {monthly} a month against {against} workers."
+        words = words.replace(SURE_TO_PAY, saves) if SURE_TO_PAY in words else f"{words} {saves}"
     known_as = "Today" if job.cohorts else "No run states a size, so today is taken as"
     with results.verdict(advice, words, f"{known_as} {job.setup.label}. Evidence: {job.evidence_detail}."):
         if scenario.setup != advice.best.setup and advice.verdict in (RESIZE, KEEP):
@@ -118,17 +132,11 @@ def _advice(advice: Recommendation, scenario: Outcome, monthly_runs: int) -> Non
 
 
 def _headline(today: Outcome, scenario: Outcome, monthly_runs: int) -> None:
-    monthly = [None if each.usd is None else each.usd * monthly_runs for each in (today, scenario)]
-    difference = None if monthly[0] is None or monthly[1] is None else to_micros(monthly[1] - monthly[0])
     tiles.show(
         results.runtime_tile(scenario, today),
         results.cost_tile("Cost of a run", scenario, 1, today),
         results.cost_tile("Cost a month", scenario, monthly_runs, today),
-        tiles.Tile(
-            "Extra cost a month" if (difference or 0) > 0 else "Saving a month",
-            money.compact(difference and abs(difference)),
-            f"against {money.compact(to_micros(monthly[0]))} today",
-        ),
+        results.saving_tile(today, scenario, monthly_runs),
     )
 
 

@@ -50,11 +50,25 @@ def runtime_tile(outcome: Outcome, before: Outcome | None = None, label: str = "
 
 def cost_tile(label: str, outcome: Outcome, runs: int = 1, before: Outcome | None = None) -> tiles.Tile:
     likely, low, high = (
-        money.compact(None if usd is None else to_micros(usd * runs))
+        amount(None if usd is None else to_micros(usd * runs))
         for usd in (outcome.usd, outcome.low_usd, outcome.high_usd)
     )
     span = "Price not known" if outcome.usd is None else f"{low} to {high}" if low != high else None
     return tiles.Tile(label, likely, span, _change(outcome.usd, before.usd) if runs and before else None)
+
+
+def saving_tile(today: Outcome, scenario: Outcome, monthly_runs: int) -> tiles.Tile:
+    old, new = (None if each.usd is None else each.usd * monthly_runs for each in (today, scenario))
+    difference = None if old is None or new is None else to_micros(new - old)
+    label = "Extra cost a month" if (difference or 0) > 0 else "Saving a month"
+    return tiles.Tile(label, amount(difference and abs(difference)), f"against {amount(to_micros(old))} today")
+
+
+def amount(micros: int | None) -> str:
+    """Whole dollars, since `$22.9K` would hide most differences."""
+    if micros is not None and 1000 <= abs(micros) / money.MICROS < 1_000_000:
+        return f"{'-' * (micros < 0)}${abs(micros) / money.MICROS:,.0f}"
+    return money.compact(micros)
 
 
 def lateness(outcome: Outcome, deadline_seconds: float | None) -> list[str]:
@@ -82,10 +96,13 @@ def every_size(outcomes: Sequence[Outcome], monthly_runs: int, name: str) -> Non
 
 
 def prices_caption(reader: Reader, outcome: Outcome) -> None:
+    nodes = "Priced with the Spot share, EBS and primary of its latest cluster"
+    if outcome.job.price_factor == 1:
+        nodes = "On-demand EC2 and the EMR fee for the workers and a primary, with no EBS"
     parts = (
         "Shaded bands are 90% ranges",
         prices(reader, outcome.job.region),
-        "On-demand EC2 and the EMR fee for the workers and a primary, with no EBS" * (outcome.setup.kind == "cluster"),
+        nodes * (outcome.setup.kind == "cluster"),
         outcome.assumed,
         "No runtime model has been measured on Glue: see Backtest for the error on your own jobs",
     )

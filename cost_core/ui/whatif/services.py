@@ -1,17 +1,19 @@
 """The Services tab: one job on each way of running Spark."""
 
+from dataclasses import replace
+
 import streamlit as st
 
-from cost_core import money
 from cost_core.ledger.reader import Reader
 from cost_core.pricing import catalog
+from cost_core.report_table import Table
 from cost_core.ui import tables, text, tiles, url
 from cost_core.ui.whatif import inputs, plots, results
 from cost_core.whatif.assumptions import FIGURES, Assumptions
 from cost_core.whatif.services import LEFT_OUT, compare_services
 
 _BY_MEMORY = "To suit the job"
-_COLUMNS = ("option", "size", "runtime_seconds", "cost_micros", "cost_low_micros", "cost_high_micros", "monthly_micros")
+_COLUMNS = ("option", "size", "runtime_minutes", "cost_micros", "cost_low_micros", "cost_high_micros", "monthly_micros")
 
 
 def services_tab(reader: Reader) -> None:
@@ -20,7 +22,7 @@ def services_tab(reader: Reader) -> None:
         if job:
             least = 1 + job.setup.on_glue_spark
             workers = inputs.number("Workers", "workers", job.setup.workers, least, 100_000, width=170)
-            runs = inputs.number("Runs a month", "runs", job.monthly_runs or 30, 0, 10**9, width=170)
+            runs = inputs.monthly_runs(job)
     if job is None:
         inputs.no_jobs()
         return
@@ -44,7 +46,10 @@ def services_tab(reader: Reader) -> None:
             for row in priced
         }
         plots.cost_parts(bars, "Cost of a run on each service")
-        tables.show(table, "services", _COLUMNS, labels=results.LABELS)
+        ordered = [*priced, *(row for row in table.rows if row["cost_micros"] is None)]
+        rows = [row | {"runtime_minutes": row["runtime_seconds"] and row["runtime_seconds"] / 60} for row in ordered]
+        shown = Table((*table.columns, "runtime_minutes"), rows)
+        tables.show(shown, "services", _COLUMNS, labels=results.LABELS | {"runtime_minutes": "Minutes"})
         for row in table.rows:
             if row["note"]:
                 text.doubt(f"{row['option']}: {row['note']}")
@@ -53,11 +58,12 @@ def services_tab(reader: Reader) -> None:
 def _headline(current: dict, priced: list[dict]) -> None:
     best = priced[0]
     saving = None if current["monthly_micros"] is None else current["monthly_micros"] - best["monthly_micros"]
+    there = tiles.cost("A month there", best["monthly_micros"], current["monthly_micros"] if saving else None)
     tiles.show(
-        tiles.Tile(f"A month on {current['option']}", money.compact(current["monthly_micros"]), current["size"]),
+        tiles.Tile(f"A month on {current['option']}", results.amount(current["monthly_micros"]), current["size"]),
         tiles.Tile("Cheapest", best["option"], f"{text.duration(best['runtime_seconds'])} with start-up"),
-        tiles.cost("A month there", best["monthly_micros"], current["monthly_micros"] if saving else None),
-        tiles.Tile("Saving a month", money.compact(saving), "under the assumptions below"),
+        replace(there, value=results.amount(best["monthly_micros"])),
+        tiles.Tile("Saving a month", results.amount(saving), "under the assumptions below"),
     )
 
 

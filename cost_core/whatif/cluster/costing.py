@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from cost_core.ledger.reader import Reader
 from cost_core.whatif.cluster.history import Group, History
 from cost_core.whatif.cluster.rates import EBS, FEE, ON_DEMAND, SPOT, hourly_rates
-from cost_core.whatif.cluster.setup import Assumptions, Setup
+from cost_core.whatif.cluster.setup import USUAL, Assumptions, Setup
 from cost_core.whatif.cluster.simulation import Course
 from cost_core.whatif.cluster.timeline import Series, ratio
 
@@ -56,6 +56,12 @@ def pool_costs(
     spot_footing = np.maximum(footing[0], np.minimum(1e6, footing[0] / spot_price))
     change += (spot_footing - footing[0]) * np.maximum(new[SPOT] - old[SPOT], 0)
     return pools["cost_micros"] + change.round().astype(np.int64)
+
+
+def listed_daily_usd(reader: Reader, history: History) -> Series:
+    """Today's nodes at the price book's rates, by day."""
+    spot_price = 1 - spot_discount_percent(reader, history, USUAL) / 100
+    return _listed(reader, history, history.groups, history.counts, None, spot_price).sum(axis=0)
 
 
 def _listed(

@@ -124,7 +124,7 @@ def report(history: History, setup: Setup, assumed: Assumptions, tried: Sequence
         low_micros=min(costs),
         high_micros=max(costs),
         baseline_nodes=_mean_nodes(history, today),
-        baseline_peak_nodes=round(float(ratio(history.workers, history.up).max())),
+        baseline_peak_nodes=_peak_nodes(history),
         baseline_utilisation=_utilisation(history, today),
         applications=len(history.app_mb),
         unwatched_share=unwatched,
@@ -168,6 +168,24 @@ def rank_types(
         *("utilisation", "p95_wait_seconds", "misfits"),
     )
     return Table(columns, [{name: row[name] for name in columns} for row in rows])
+
+
+@per_reader
+def usual_changes(
+    reader: Reader, cluster: str, first_day: date, last_day: date, assumed: Assumptions = USUAL
+) -> list[tuple[Setup, ClusterReplay]]:
+    """The changes that people try first, each by itself, that would move this cluster's cost. Cheapest first."""
+    history = history_of(reader, cluster, first_day, last_day)
+    peak = min(max(_peak_nodes(history), 1), MOST_NODES)
+    wishes = [Setup(graviton=True), *[Setup(spot_percent=50)] * (history.spot_share < 0.5)]
+    if not history.about["auto_terminate"]:
+        wishes += [Setup(min_nodes=1, max_nodes=peak), Setup(idle_minutes=60)]
+    tried = [(setup, replay_cluster(reader, cluster, first_day, last_day, setup, assumed)) for setup in wishes]
+    return sorted((each for each in tried if each[1].difference_micros), key=lambda each: each[1].scenario_micros)
+
+
+def _peak_nodes(history: History) -> int:
+    return round(float(ratio(history.workers, history.up).max()))
 
 
 def _worker_mb(history: History, groups: Sequence[Group], assumed: Assumptions) -> float:

@@ -35,6 +35,10 @@ def assumptions(
         setup.spot_percent is not None
         and f"Spot is {discount_percent:g}% off on-demand, and interruptions repeat "
         f"{assumed.interruption_percent:g}% of the work that moves to it. The primary node does not move.",
+        (setup.nodes or setup.max_nodes)
+        and setup.spot_percent is None
+        and 0 < history.spot_share < 1
+        and "Spot and on-demand nodes are added or removed in the proportion that they had at the time.",
         setup.max_nodes
         and f"A node takes {assumed.start_minutes:g} minutes to start, and is kept for "
         f"{assumed.scale_down_minutes:g} minutes after it was last needed.",

@@ -23,7 +23,7 @@ Names = tuple[Text, ...]
 
 
 class GlueChange(Options, frozen=True, kw_only=True, tag="glue", tag_field="change"):
-    """Another configuration for Glue Spark jobs. The job simulator predicts what their runs would cost."""
+    """Another configuration for Glue Spark jobs, batch or streaming. The simulator says what their runs would cost."""
 
     jobs: Names = ()
     teams: Names = ()

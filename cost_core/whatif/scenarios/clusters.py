@@ -16,7 +16,7 @@ from cost_core.whatif.cluster.replay import Trial, report, trials
 from cost_core.whatif.cluster.setup import AS_IT_IS, USUAL, Assumptions, Setup
 from cost_core.whatif.cluster.timeline import Series, ratio
 from cost_core.whatif.scenarios.changes import Change, ClusterChange
-from cost_core.whatif.scenarios.factors import CASES, Factors
+from cost_core.whatif.scenarios.factors import CASES, Factors, for_all
 from cost_core.whatif.scenarios.targets import Names, Reach
 
 _APP_FACTORS = """
@@ -24,7 +24,7 @@ SELECT run_no, cluster, min(runs_expected) AS expected, min(runs_low) AS low, mi
 FROM ledger
 JOIN factors ON factors.workload_id = ledger.workload_id AND factors.status IS NOT DISTINCT FROM ledger.status
 WHERE day BETWEEN $first_day AND $last_day AND kind = 'yarn' AND run_no IS NOT NULL
-    AND (cluster IN (SELECT unnest($clusters::VARCHAR[])) OR cluster IN (SELECT cluster FROM clusters WHERE auto_terminate))
+    AND cluster IN (SELECT unnest($clusters::VARCHAR[]) UNION SELECT cluster FROM clusters WHERE auto_terminate)
     AND (runs_expected <> 1 OR runs_low <> 1 OR runs_high <> 1)
 GROUP BY run_no, cluster ORDER BY run_no
 """
@@ -136,9 +136,7 @@ def _pool_changes(history: History, setup: Setup, tried: Sequence[Trial]) -> dic
 
 
 def _warn(done: Replays, doubts: list[tuple[Row, str]]) -> None:
-    """One line for each doubt, however many clusters share it."""
     names: dict[str, list[str]] = {}
     for about, line in doubts:
         names.setdefault(line, []).append(about["name"] or about["cluster"])
-    for line, (first, *others) in names.items():
-        done.warnings.append(f"{first}{f' and {len(others):,} more' * bool(others)}: {line}")
+    done.warnings.extend(for_all(names))

@@ -143,9 +143,9 @@ def _idle_note(reader: Reader, moves: Moves) -> str | None:
     if moves.to_idle < money.CENT:
         return None
     return (
-        f"{money.dollars(round(moves.to_idle))} of usage leaves clusters that keep their size. It becomes idle, so it "
+        f"{money.dollars(round(moves.to_idle))} of usage leaves clusters of a fixed size. It becomes idle, so it "
         f"does not lower the AWS bill, and under the idle policy `{reader.idle}`, {_WHO_PAYS[reader.idle]}. "
-        "To save it, shrink or scale those clusters too."
+        "To save it, shrink those clusters, or let them scale."
     )
 
 

@@ -34,7 +34,8 @@ def test_a_name_is_found_in_any_case_and_with_its_date(job):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("sizd", "Did you mean 'sized'"), ("shared", "Replay its cluster"), ("stream", "not a Glue")]
+    ("name", "message"),
+    [("sizd", "Did you mean 'sized'"), ("shared", "Replay its cluster"), ("stream", "is a streaming job")],
 )
 def test_a_missing_job_says_why(job, name, message):
     with pytest.raises(InputError, match=message):
