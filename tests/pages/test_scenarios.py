@@ -7,7 +7,7 @@ from cost_core.whatif.cluster.setup import Setup
 from cost_core.whatif.scenarios import codec
 from cost_core.whatif.scenarios.changes import ClusterChange, GlueChange, Scenario, UsageChange
 from cost_core.whatif.scenarios.library import Library
-from tests.facts import day
+from tests.facts import day, land
 from tests.pages.reading import rows, tiles, words
 from tests.whatif.scenarios.conftest import company  # noqa: F401
 from tests.whatif.scenarios.test_transient import steps
