@@ -2,13 +2,18 @@
 
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING
 
 from cost_core import database, times
 from cost_core.insights import calendar
+from cost_core.ledger import rollups
 from cost_core.ledger.reader import Reader, per_reader
 from cost_core.ledger.selection import Selection
+from cost_core.ledger.slices import SliceQuery
 from cost_core.report_table import Table
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 CAUSES = {
     "new": "New jobs",
@@ -21,33 +26,15 @@ CAUSES = {
     "unmatched": "Unmatched",
     "pruned": "Pruned detail",
 }
-_JOB_COLUMNS = (
-    *("job", "service", "team", "before_micros", "after_micros", "change_micros"),
-    *(f"{cause}_micros" for cause in CAUSES),
-    *("runs_before", "runs_after", "mean_seconds_before", "mean_seconds_after"),
-)
-
-
-class _Figures(NamedTuple):
-    """A job in one period, as `changes.sql` gives it."""
-
-    team: str | None = None
-    ran: bool = False
-    pruned: bool = False
-    runs: float | None = None
-    seconds: float | None = None
-    capacity: float | None = None
-    used: int = 0
-    idle: int = 0
-    unmatched: int = 0
-
-    @property
-    def cost(self) -> int:
-        return self.used + self.idle + self.unmatched
-
-    @property
-    def mean_seconds(self) -> float | None:
-        return round(self.seconds / self.runs, 1) if self.runs and self.seconds and not self.pruned else None
+# One row for each workload and team in a period. A long run that began before the period counts once in it.
+_WORKLOADS = """
+SELECT
+    {is_after} AS is_after, workload_id, team, sum(ran) AS ran, sum(pruned) AS pruned,
+    sum(run_part + if(day = {first_day}, coalesce(carried, 0), 0)) AS runs, sum(seconds) AS seconds,
+    sum(capacity) AS capacity, sum(used_micros)::BIGINT AS used, sum(idle_micros)::BIGINT AS idle,
+    sum(unmatched_micros)::BIGINT AS unmatched, used + idle + unmatched AS cost
+FROM {source} WHERE {where} GROUP BY workload_id, team HAVING cost IS NOT NULL
+"""
 
 
 @dataclass(frozen=True)
@@ -55,32 +42,37 @@ class Changes:
     before_micros: int
     after_micros: int
     causes: Table  # `cause`, `jobs` and `change_micros`, in the order of `CAUSES`
-    jobs: Table  # each job with its part of every cause, largest change first
+    by_job: "pa.Table"
 
-    def behind(self, cause: str) -> Table:
-        """The jobs that make up one cause, largest first."""
-        column = f"{cause}_micros"
-        rows = sorted((row for row in self.jobs.rows if row[column]), key=lambda row: -abs(row[column]))
-        return Table(self.jobs.columns, rows)
+    def jobs(self, cause: str | None = None, limit: int | None = None) -> Table:
+        """Each job with its part of every cause, largest change first; or only the jobs behind one cause."""
+        sizes = abs(self.by_job[f"{cause or 'change'}_micros"].to_numpy())
+        jobs = self.by_job.append_column("size", [sizes]).filter(sizes >= bool(cause))
+        ranked = jobs.sort_by([("size", "descending"), ("job", "ascending"), ("service", "ascending")])
+        return Table(tuple(self.by_job.column_names), ranked[:limit].drop_columns("size").to_pylist())
 
 
 @per_reader
 def changes(reader: Reader, before: Selection, after: Selection) -> Changes:
-    old, new, absent = _figures(reader, before), _figures(reader, after), _Figures()
-    rows = [_job_row(*key, old.get(key, absent), new.get(key, absent)) for key in old.keys() | new.keys()]
-    rows.sort(key=lambda row: (-abs(row["change_micros"]), row["job"] or "", row["service"]))
-    causes = []
-    for cause in CAUSES:
-        column = f"{cause}_micros"
-        amounts = [row[column] for row in rows if row[column]]
-        if amounts or cause != "pruned":
-            causes.append({"cause": cause, "jobs": len(amounts), "change_micros": sum(amounts)})
-    return Changes(
-        sum(job.cost for job in old.values()),
-        sum(job.cost for job in new.values()),
-        Table(("cause", "jobs", "change_micros"), causes),
-        Table(_JOB_COLUMNS, rows),
+    query = SliceQuery(reader.settings)
+    workloads = " UNION ALL ".join(
+        _WORKLOADS.format(
+            is_after=is_after,
+            first_day=query.bind(calendar.bounds(period)[0]),
+            source=rollups.by_workload(period, reader.rollups),
+            where=query.where(period),
+        )
+        for is_after, period in ((False, before), (True, after))
     )
+    by_job = reader.arrow(database.read_sql(__file__, "changes.sql").format(workloads=workloads), query.values)
+    micros = {name: by_job[f"{name}_micros"].to_numpy() for name in ("before", "after", *CAUSES)}
+    causes = [
+        {"cause": cause, "jobs": int((micros[cause] != 0).sum()), "change_micros": int(micros[cause].sum())}
+        for cause in CAUSES
+        if cause != "pruned" or micros[cause].any()
+    ]
+    totals = (int(micros["before"].sum()), int(micros["after"].sum()))
+    return Changes(*totals, Table(("cause", "jobs", "change_micros"), causes), by_job)
 
 
 def cautions(reader: Reader, before: Selection, after: Selection) -> list[str]:
@@ -100,43 +92,3 @@ def cautions(reader: Reader, before: Selection, after: Selection) -> list[str]:
 
 def last_whole_day(reader: Reader) -> date:
     return min(calendar.known_days(reader)[1], date.fromordinal(times.today().toordinal() - 1))
-
-
-def _figures(reader: Reader, selection: Selection) -> dict[tuple[str, str | None], _Figures]:
-    where, values = reader.where(selection)
-    first_day, last_day = calendar.bounds(selection)
-    values |= {"first_day": first_day, "last_day": last_day, "by_vcore": reader.weight == "vcore"}
-    values |= {"from_ms": times.to_ms(first_day), "to_ms": times.to_ms(last_day) + times.DAY_MS}
-    found = reader.cursor().execute(database.read_sql(__file__, "changes.sql").format(where=where), values).fetchall()
-    return {row[:2]: _Figures(*row[2:]) for row in found}
-
-
-def _job_row(service: str, job: str | None, old: _Figures, new: _Figures) -> dict[str, Any]:
-    steps = _used_steps(old, new) | {"idle": new.idle - old.idle, "unmatched": new.unmatched - old.unmatched}
-    cells = (
-        *(job, service, new.team or old.team, old.cost, new.cost, new.cost - old.cost),
-        *(steps.get(cause, 0) for cause in CAUSES),
-        *(round(old.runs or 0.0, 2), round(new.runs or 0.0, 2), old.mean_seconds, new.mean_seconds),
-    )
-    return dict(zip(_JOB_COLUMNS, cells, strict=True))
-
-
-def _used_steps(old: _Figures, new: _Figures) -> dict[str, int]:
-    """Used cost is runs x duration x size x price. Each takes its new value in turn, and is credited with the move."""
-    if not (old.ran and new.ran):
-        return {"ended" if old.ran else "new": new.used - old.used}
-    counted = _scaled(old.used, old.runs, new.runs, old.used)
-    if old.pruned or new.pruned:
-        return {"run_count": counted - old.used, "pruned": new.used - counted}
-    timed = _scaled(old.used, old.seconds, new.seconds, counted)
-    sized = _scaled(old.used, old.capacity, new.capacity, timed) if old.capacity else new.used
-    return {
-        "run_count": counted - old.used,
-        "duration": timed - counted,
-        "size": sized - timed,
-        "price": new.used - sized,
-    }
-
-
-def _scaled(micros: int, old: float | None, new: float | None, otherwise: int) -> int:
-    return round(micros * new / old) if old and new is not None else otherwise

@@ -23,7 +23,7 @@ Progress = Callable[[str, int, int], None]
 
 _STEPS = ("usage", "bills", "metered", "cluster_pools", "charges")
 _DERIVED = ("cluster_days", "resource_spans", "workflows")
-_BATCH_RUNS = 400_000  # months are joined into one batch up to about this size, which bounds memory
+_BATCH_RUNS = 1_100_000  # months are joined into one batch up to about this size, which bounds memory
 
 # A month with an amount for several days, or a discount for all of it, can only be built whole.
 _DAYS_TO_BUILD = """

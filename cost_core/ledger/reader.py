@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 from cost_core import database
 from cost_core.errors import InputError
 from cost_core.home import Home
-from cost_core.ledger import slices, snapshot, views
+from cost_core.ledger import rollups, slices, snapshot, views
 from cost_core.ledger.ownership import owner_key
 from cost_core.ledger.selection import EVERYTHING, Selection
 from cost_core.report_table import Table
@@ -75,6 +75,10 @@ class Reader:
     @property
     def book(self) -> "PriceBook":
         return self._snapshot.book
+
+    @property
+    def rollups(self) -> rollups.Namer | None:
+        return self._rollup if self._interactive else None
 
     def for_teams(self, teams: Iterable[str]) -> "Reader":
         """A reader that sees only these teams. It can never see more than this one."""
@@ -167,21 +171,24 @@ class Reader:
 
     def _rollup(self, kind: str) -> str:
         """Rollups are of all teams, made once and shared; each reader sees its own rows of them."""
+        name = self._shared_rollup(kind)
+        return name if self.sees_everything else f"(FROM {name} WHERE {self._scope.team_test})"
+
+    def _shared_rollup(self, kind: str) -> str:
         everyone = replace(self._scope, teams=None)
 
         def create() -> str:
-            name = f"main.{self._new_name()}"
-            self._ledger_cursor(everyone).execute(f"CREATE TABLE {name} AS {slices.ROLLUPS[kind]}")
+            name, query = f"main.{self._new_name()}", rollups.definition(kind, self._shared_rollup)
+            self._ledger_cursor(everyone).execute(f"CREATE TABLE {name} AS {query}")
             return name
 
-        name = self._once((kind, everyone), create)
-        return name if self.sees_everything else f"(FROM {name} WHERE {self._scope.team_test})"
+        return self._once((kind, everyone), create)
 
 
 @per_reader
 def _slice(reader: Reader, by: tuple[str, ...], selection: Selection, limit: int | None) -> Table:
     query = slices.SliceQuery(reader.settings)
-    sql = query.sums(by, selection, not reader.sees_everything, reader._rollup if reader._interactive else None)
+    sql = query.sums(by, selection, not reader.sees_everything, reader.rollups)
     cursor = reader._ledger_cursor(reader._scope)
     found = cursor.execute(f"{sql} LIMIT {int(limit or MOST_ROWS + 1)}", query.values).fetchall()
     if len(found) > MOST_ROWS:

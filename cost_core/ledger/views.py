@@ -5,7 +5,7 @@
     day, month ('2026-04'), basis, status, run_no (null for money with no run), pool_id, workload_id, team, reason,
     team_percent, service, kind, account, region, cluster, cluster_name, resource, job, queue, user, workflow, own_tags,
     parent_tags, name_parts, quantity, rate_usd, assumed, runs (1 for each run), team_runs (1 for each run and team),
-    unknown, used_micros, idle_micros, unmatched_micros, cost_micros
+    run_part, seconds, capacity, unknown, used_micros, idle_micros, unmatched_micros, cost_micros
 
 The others are in `_OTHERS`; `store/schema.sql`, `sql/clusters.sql` and `cost_core.records` have their columns.
 """
@@ -55,9 +55,13 @@ def ledger_views(schema: str, scope: Scope, all_plain: bool) -> str:
     """Statements that create `owners`, `workloads` and `ledger`."""
     suffix, spread = _suffix(scope), scope.idle == "spread"
     apart = "kind = 'idle'" if scope.idle == "separate" else "false"
+    # An application may have a figure for only one weight. The stored count is for memory.
+    unknown = "if((used_micros IS NULL) = (used_micros_vcore IS NULL), unknown, (used_micros_vcore IS NULL)::INTEGER)"
+    unknown = unknown if suffix else "unknown"
     charges = f"""(
-        SELECT day, workload_id, pool_id, run_no, status, billed, runs, unknown, quantity{suffix} AS quantity, rate_usd,
-            assumed, used_micros{suffix} AS used_micros, unmatched_micros,
+        SELECT day, workload_id, pool_id, run_no, status, billed, runs, quantity{suffix} AS quantity, rate_usd, assumed,
+            run_part, seconds, capacity, {unknown} AS unknown, used_micros{suffix} AS used_micros,
+            unmatched_micros + 0 * used_micros{suffix} AS unmatched_micros,
             idle_micros{suffix}{"" if spread else " * (run_no IS NULL)::INTEGER"} AS idle_micros
         FROM store.charges {"WHERE NOT mirror" if spread else ""}
     ) AS charge"""

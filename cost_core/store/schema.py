@@ -7,8 +7,16 @@ from cost_core.errors import StoreError
 from cost_core.records import Record
 from cost_core.records.columns import Column, columns
 
+
+def _time_charges(con: database.Connection) -> None:
+    """The next allocation fills these in."""
+    for column in ("run_part", "seconds", "capacity"):
+        con.execute(f"ALTER TABLE store.charges ADD COLUMN {column} DOUBLE")
+    con.execute("UPDATE store.meta SET ledger_fingerprint = NULL")
+
+
 # MIGRATIONS[n] turns a version n + 1 store, attached as `store`, into the next version.
-MIGRATIONS: list[Callable[[database.Connection], None]] = []
+MIGRATIONS: list[Callable[[database.Connection], None]] = [_time_charges]
 
 RECORD_TYPES = tuple(Record.__subclasses__())
 

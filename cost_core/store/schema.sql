@@ -111,7 +111,11 @@ CREATE TABLE store.charges (
     idle_micros BIGINT,
     used_micros_vcore BIGINT,
     idle_micros_vcore BIGINT,
-    unmatched_micros BIGINT
+    unmatched_micros BIGINT,
+    -- On one row of each run and day, what explains a change in cost. Pruned days have none.
+    run_part DOUBLE,  -- the part of the run's time that is in this day; one of over a day counts on its first alone
+    seconds DOUBLE,  -- of its runtime
+    capacity DOUBLE  -- size times time, where `quantity` is not that
 );
 
 -- One row for each day and service of the bills that count.

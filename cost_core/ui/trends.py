@@ -1,5 +1,7 @@
 """The four views of the Trends page."""
 
+from functools import partial
+
 import streamlit as st
 
 from cost_core import money
@@ -17,6 +19,7 @@ _COMPARISONS = {
     "28": "4 weeks earlier",
     "364": "A year earlier",
 }
+_LISTED = 100
 _WHOLE_TEAM = "(the whole team)"
 _RANGE_LABELS = {
     **dict.fromkeys(("month_end_low_micros", "quarter_low_micros"), "Low"),
@@ -33,7 +36,7 @@ def why_cost_changed(here: Visit) -> None:
     before = after.previous() if against == "previous" else calendar.earlier(after, int(against))
     filters.caption(here, after)
     found = changes.changes(here.reader, before, after)
-    if not found.jobs.rows:
+    if not found.by_job:
         filters.require_rows(here, after)
         text.info("Neither period has a known cost.")
         return
@@ -139,14 +142,15 @@ def team_budgets(here: Visit) -> None:
 def _jobs_behind(found: changes.Changes) -> None:
     options = {"all": "All causes"} | {row["cause"]: changes.CAUSES[row["cause"]] for row in found.causes.rows}
     cause = url.choice("Cause", "cause", options, widget=st.pills, required=True, label_visibility="collapsed")
+    largest = sorted(found.causes.rows, key=lambda row: -abs(row["change_micros"]))
     details = {
-        "all": ["change_micros", *(f"{row['cause']}_micros" for row in found.causes.rows if row["jobs"])],
+        "all": ["change_micros", *(f"{row['cause']}_micros" for row in largest[:3] if row["jobs"])],
         "run_count": ["run_count_micros", "runs_before", "runs_after"],
         "duration": ["duration_micros", "mean_seconds_before", "mean_seconds_after"],
     }
     shown = ["job", "team", "before_micros", "after_micros", *details.get(cause, [f"{cause}_micros"])]
-    table = found.jobs if cause == "all" else found.behind(cause)
-    if row := tables.show(table, "changes", shown, openable=True, empty="This cause moved no job's cost."):
+    jobs = partial(found.jobs, None if cause == "all" else cause)
+    if row := tables.top(jobs(_LISTED + 1), _LISTED, jobs, "changes", shown, empty="This cause moved no job's cost."):
         navigation.go("jobs", job=row["job"])
 
 

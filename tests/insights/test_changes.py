@@ -39,7 +39,7 @@ def reader(tmp_path_factory):
 
 
 def steps(found, job):
-    row = next(row for row in found.jobs.rows if row["job"] == job)
+    row = next(row for row in found.jobs().rows if row["job"] == job)
     return {cause: row[f"{cause}_micros"] / 1e6 for cause in CAUSES if row[f"{cause}_micros"]}
 
 
@@ -73,14 +73,14 @@ def test_it_adds_up_to_the_ledger(reader, idle, teams):
     found = changes(reader, before, after)
     totals = [reader.total(period)["cost_micros"] for period in (before, after)]
     assert [found.before_micros, found.after_micros] == totals
-    assert found.causes.total("change_micros") == found.jobs.total("change_micros") == totals[1] - totals[0]
+    assert found.causes.total("change_micros") == found.jobs().total("change_micros") == totals[1] - totals[0]
     for row in found.causes.rows:
-        assert (found.behind(row["cause"]).total(f"{row['cause']}_micros") or 0) == row["change_micros"]
+        assert (found.jobs(row["cause"]).total(f"{row['cause']}_micros") or 0) == row["change_micros"]
 
 
 def test_a_member_sees_only_their_share(reader):
     found = changes(reader.for_teams(["B"]), BEFORE, AFTER)
-    assert len(found.jobs.rows) == 1
+    assert len(found.jobs().rows) == 1
     assert steps(found, "everything") == {"run_count": 1.1, "duration": -1.1, "size": 2.2, "price": -1.125}
 
 

@@ -1,5 +1,7 @@
 """EMR on EC2: estimates, bills that find their cluster, and the split among applications."""
 
+import pytest
+
 from cost_core.ledger.reader import open_reader
 from cost_core.records import Cluster, NodeGroup, SpotPrice, YarnCapacity
 from tests.facts import (
@@ -221,3 +223,14 @@ def test_a_bill_for_a_running_clusters_last_day_pays_for_all_of_it(home):
         cur_line(24, "ec2", resource="cluster/j-A"),
     )
     assert costs(home, "job", "used,idle") == {"a": (5, 19)}
+
+
+@pytest.mark.parametrize(("weight", "charged", "unknown"), [("memory", "a", "b"), ("vcore", "b", "a")])
+def test_applications_that_each_have_only_one_weight(home, weight, charged, unknown):
+    apps = yarn_app("a", vcore_seconds=None), yarn_app("b", memory_mb_seconds=None)
+    land(home, cluster(hours=10), window(0, 10), *apps)
+    rows = open_reader(home).with_policy(weight=weight).slice(("job",)).rows
+    assert [(row["job"], row["cost_micros"], row["unknown"]) for row in rows] == [
+        (charged, 7_200_000, 0),
+        (unknown, None, 1),
+    ]

@@ -42,13 +42,13 @@ def command(
     after = calendar.period(first_day, last_day or changes.last_whole_day(reader)).where("team", teams)
     before = calendar.period(*against).where("team", teams) if against else after.previous()
     found = changes.changes(reader, before, after)
-    if not found.jobs.rows:
+    if not found.by_job:
         raise InputError("Neither period has a known cost. Check the days and the team.")
     for period, micros in ((before, found.before_micros), (after, found.after_micros)):
         say(f"{period.first_day} to {period.last_day}: {money.dollars(micros)}")
     for caution in changes.cautions(reader, before, after):
         say(caution)
     if cause:
-        behind = found.behind(cause)
+        behind = found.jobs(cause)
         return Table(("job", "service", "team", "before_micros", "after_micros", f"{cause}_micros"), behind.rows)
-    return found.jobs if by == "job" else found.causes
+    return found.jobs() if by == "job" else found.causes

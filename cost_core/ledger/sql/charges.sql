@@ -47,27 +47,21 @@ SELECT
     hash(service, kind, account, region, cluster, resource, label, tags) AS fingerprint
 FROM parts;
 
-CREATE OR REPLACE TEMP TABLE claims AS
+CREATE OR REPLACE TEMP VIEW claims AS
+SELECT * EXCLUDE (takes_all, place, turn), weight AS weight_vcore, quantity AS quantity_vcore,
+    -- Clusters' fees come first, as `cluster_pools.sql` expects.
+    if(place IS NULL, greatest(1, hash(turn, quantity)), 0) AS turn
+FROM metered_claims
+UNION ALL BY NAME
 SELECT
-    pool_no, run_no, runs, status, assumed, quantity, quantity_vcore, rate_usd, weight, weight_vcore, profile, site,
-    sum(weight) OVER pool AS upto, sum(weight_vcore) OVER pool AS upto_vcore
-FROM (
-    SELECT * EXCLUDE (takes_all, place, turn), weight AS weight_vcore, quantity AS quantity_vcore,
-        -- Clusters' fees come first, as `cluster_pools.sql` expects.
-        if(place IS NULL, greatest(1, hash(turn, quantity)), 0) AS turn
-    FROM metered_claims
-    UNION ALL BY NAME
-    SELECT
-        pool_no, run_no, turn, if(counts_runs, runs, 0) AS runs, status, profile, site, assumed,
-        weight_in(pool.weight, memory, vcore, own_weight) AS weight,
-        weight_in(pool.weight_vcore, memory, vcore, own_weight) AS weight_vcore,
-        weight_in(pool.weight, memory, vcore, hours) AS quantity,
-        weight_in(pool.weight_vcore, memory, vcore, hours) AS quantity_vcore,
-        (ec2_nanos + fee_nanos) / 1e9 / nullif(hours, 0) AS rate_usd
-    FROM cluster_usage JOIN cluster_pools AS pool USING (day, place)
-)
-WINDOW pool AS (PARTITION BY pool_no ORDER BY turn ROWS UNBOUNDED PRECEDING)
-QUALIFY run_no IS NOT NULL;
+    pool_no, run_no, turn, if(counts_runs, runs, 0) AS runs, status, profile, site,
+    weight_in(pool.weight, memory, vcore, own_weight) AS weight,
+    weight_in(pool.weight_vcore, memory, vcore, own_weight) AS weight_vcore,
+    weight_in(pool.weight, memory, vcore, hours) AS quantity,
+    weight_in(pool.weight_vcore, memory, vcore, hours) AS quantity_vcore,
+    (ec2_nanos + fee_nanos) / 1e9 / nullif(hours, 0) AS rate_usd, if(counts_runs, run_part, NULL) AS run_part,
+    if(counts_runs, seconds, NULL) AS seconds, if(counts_runs, usage.capacity, NULL) AS capacity
+FROM cluster_usage AS usage JOIN cluster_pools AS pool USING (day, place);
 
 -- One row for each pair of a run's profile and a site (where it ran, with the tags of that day), and for each rest.
 CREATE OR REPLACE TEMP TABLE batch_workloads AS
@@ -100,24 +94,31 @@ SELECT
 FROM batch_workloads ANTI JOIN store.workloads USING (fingerprint);
 
 INSERT INTO store.charges BY NAME
-WITH numbered AS (SELECT profile, site, fingerprint, workload_id FROM batch_workloads
-JOIN store.workloads USING (fingerprint))
+WITH numbered AS (
+    SELECT profile, site, fingerprint, workload_id FROM batch_workloads JOIN store.workloads USING (fingerprint)
+),
+in_turn AS (
+    SELECT *, sum(weight) OVER pool AS upto, sum(weight_vcore) OVER pool AS upto_vcore
+    FROM (SELECT claims.* EXCLUDE (profile, site), workload_id FROM claims LEFT JOIN numbered USING (profile, site))
+    WINDOW pool AS (PARTITION BY pool_no ORDER BY turn ROWS UNBOUNDED PRECEDING)
+)
 SELECT
     day, workload_id, pool_id_of(day, pool_no) AS pool_id, run_no, status, billed, runs, false AS mirror, quantity,
-    quantity_vcore, rate_usd, claim.assumed,
+    quantity_vcore, rate_usd, coalesce(claim.assumed, pool.assumed) AS assumed, run_part, seconds, claim.capacity,
     if(claim.weight = 0, 0, share_of(used_micros, claim.weight, upto, held)) AS used_micros,
     if(claim.weight = 0, 0, share_of(idle_micros, claim.weight, upto, held)) AS idle_micros,
     if(claim.weight_vcore = 0, 0, share_of(used_micros_vcore, claim.weight_vcore, upto_vcore, held_vcore))
         AS used_micros_vcore,
     if(claim.weight_vcore = 0, 0, share_of(idle_micros_vcore, claim.weight_vcore, upto_vcore, held_vcore))
         AS idle_micros_vcore,
-    if(claim.weight = 0 OR (claim.weight > 0 AND cost_micros IS NOT NULL), 0, NULL) AS unmatched_micros,
+    if(least(claim.weight, claim.weight_vcore) = 0
+        OR (coalesce(claim.weight, claim.weight_vcore) > 0 AND cost_micros IS NOT NULL), 0, NULL) AS unmatched_micros,
     (claim.weight IS NULL OR (claim.weight > 0 AND cost_micros IS NULL) OR unpriced)::INTEGER AS unknown
-FROM claims AS claim JOIN batch_pools USING (pool_no) JOIN numbered USING (profile, site)
+FROM in_turn AS claim JOIN batch_pools AS pool USING (pool_no) WHERE run_no IS NOT NULL
 UNION ALL BY NAME
 SELECT day, workload_id, pool_id_of(day, pool_no) AS pool_id, billed, runs, mirror, assumed, unknown, COLUMNS('_micros')
 FROM rests JOIN numbered USING (fingerprint)
-ORDER BY day, workload_id;
+ORDER BY day;
 
 INSERT INTO store.pools BY NAME
 SELECT * EXCLUDE (pool_no, account, region, unpriced, tags, label, kind, assumed), pool_id_of(day, pool_no) AS pool_id

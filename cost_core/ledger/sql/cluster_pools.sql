@@ -59,18 +59,6 @@ funded AS (
     UNION ALL BY NAME
     SELECT *, false AS billed, list_sum([ec2_micros, ebs_micros, fee_micros])::BIGINT AS cost_micros FROM estimated
 ),
--- Memory is the weight unless more applications have a vcore figure, and the other way round.
-apps AS (
-    SELECT
-        day, place,
-        CASE WHEN NOT bool_or(on_yarn) THEN 'cost'
-            WHEN count(*) FILTER (memory > 0) >= count(*) FILTER (vcore > 0) THEN 'memory' ELSE 'vcore' END AS weight,
-        CASE WHEN NOT bool_or(on_yarn) THEN 'cost'
-            WHEN count(*) FILTER (vcore > 0) >= count(*) FILTER (memory > 0) THEN 'vcore'
-                ELSE 'memory' END AS weight_vcore,
-        sum(memory) AS memory, sum(vcore) AS vcore, sum(own_weight) AS own
-    FROM cluster_usage GROUP BY day, place
-),
 held AS (
     SELECT
         funded.*, place.cluster, place.resource, place.account, place.region, place.tags, place.label, weight,
@@ -90,7 +78,8 @@ held AS (
         if(held IS NOT NULL OR (weight IS NULL AND yarn_seen), round(cost_micros * watched)::BIGINT, 0 * cost_micros)
             AS explained_micros,
         row_number() OVER (PARTITION BY day, place ORDER BY billed) = 1 AS counts_runs
-    FROM funded JOIN tagged_places AS place USING (day, place) LEFT JOIN apps USING (day, place)
+    FROM funded JOIN tagged_places AS place USING (day, place)
+    LEFT JOIN used_places USING (day, place)
 )
 SELECT
     *,

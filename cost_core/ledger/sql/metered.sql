@@ -158,7 +158,7 @@ WHERE cell.meter IS DISTINCT FROM 'pod' OR pool.pool_no IS NOT NULL;
 CREATE OR REPLACE TEMP TABLE metered_claims AS
 SELECT
     any_pool_no AS pool_no, takes_all, run_no, turn, runs, status, profile, site, NULL::VARCHAR AS place, quantity,
-    rate_usd,
+    rate_usd, run_part, seconds, capacity,
     CASE WHEN takes_all THEN greatest(1, round(quantity * 1e9)) WHEN quantity = 0 THEN 0
         ELSE round(quantity * rate_usd * 1e9) END
         AS weight,

@@ -63,45 +63,70 @@ pieces AS (
         FROM stretches WHERE from_ms IS NOT NULL
     )
 )
-SELECT run_no, day, sum(day_ms)::BIGINT AS day_ms, sum(round(memory * part)) AS memory,
-    sum(round(vcore * part)) AS vcore
-FROM pieces GROUP BY ALL;
+SELECT run.*, day, day_ms / (until_ms - started_ms) AS part, memory, vcore
+FROM long_runs AS run JOIN (
+    SELECT run_no, day, sum(day_ms)::BIGINT AS day_ms, sum(round(memory * part)) AS memory,
+        sum(round(vcore * part)) AS vcore
+    FROM pieces GROUP BY ALL
+) USING (run_no);
 
 CREATE OR REPLACE TEMP VIEW run_days AS
-SELECT * FROM (
+SELECT
+    *,
+    if(until_ms - started_ms > 86400000, (day = first_day)::INTEGER, part) AS run_part,
+    -- Nothing that is billed by the second is billed for less than a minute.
+    greatest(coalesce(execution_seconds, (until_ms - started_ms) / 1000), if(kind = 'yarn', 0, 60)) * part AS seconds
+FROM (
     SELECT *, first_day AS day, 1::DOUBLE AS part, memory_mb_seconds::DOUBLE AS memory, vcore_seconds::DOUBLE AS vcore
     FROM batch_runs WHERE first_day = last_day
-    UNION ALL
-    SELECT run.*, day, day_ms / (until_ms - started_ms), memory, vcore
-    FROM batch_runs AS run JOIN long_run_days USING (run_no) WHERE first_day < last_day
+    UNION ALL FROM long_run_days
 )
 WHERE day IN (SELECT day FROM batch_days);
 
--- One row for each day of a run on a cluster. A run on a cluster of its own carries that cluster's list price.
-CREATE OR REPLACE TEMP VIEW own_cluster_days AS
+-- One row for each day of a run on a cluster of its own, which carries that cluster's list price.
+CREATE OR REPLACE TEMP TABLE own_cluster_days AS
 SELECT *, lower(worker_type) AS instance_type, 'on-demand' AS market, NULL::VARCHAR AS release, 0 AS root_gb,
     NULL::VARCHAR AS volume_type, 0 AS volume_gb
-FROM run_days WHERE kind = 'cluster' AND file_id > 0;
+FROM run_days WHERE kind = 'cluster';
 
-CREATE OR REPLACE TEMP TABLE cluster_usage AS
-WITH both_kinds AS (
+CREATE OR REPLACE TEMP TABLE own_cluster_usage AS
+SELECT *, greatest(1, round(part * (until_ms - started_ms))) AS own_weight FROM own_cluster_days WHERE file_id = 0
+UNION ALL BY NAME
+SELECT *, part * (workers + 1) * if(execution_seconds = 0, 0, billed_seconds(execution_seconds)) / 3600 AS hours,
+    round(hours * ec2_usd_per_hour * 1e9) AS ec2_nanos, round(hours * fee_usd_per_hour * 1e9) AS fee_nanos,
+    ec2_nanos + fee_nanos AS own_weight
+FROM instance_rates('own_cluster_days') WHERE file_id > 0;
+
+-- One row for each day of a run on any cluster. Reading the runs again costs less than a copy of them would.
+CREATE OR REPLACE TEMP VIEW cluster_usage AS
+SELECT
+    day, coalesce(cluster, concat_ws('|', '', account, price_region(region), tags)) AS place, own_tags, account, region,
+    run_no, turn, profile, (day = first_day)::INTEGER AS runs, status, kind = 'yarn' AS on_yarn, memory, vcore,
+    own_weight, hours, ec2_nanos, fee_nanos, run_part, seconds, capacity
+FROM (
     SELECT * FROM run_days WHERE kind = 'yarn'
     UNION ALL BY NAME
-    SELECT *, greatest(1, round(part * (until_ms - started_ms))) AS own_weight
-    FROM run_days WHERE kind = 'cluster' AND file_id = 0
-    UNION ALL BY NAME
-    SELECT *, part * (workers + 1) * if(execution_seconds = 0, 0, billed_seconds(execution_seconds)) / 3600 AS hours,
-        round(hours * ec2_usd_per_hour * 1e9) AS ec2_nanos, round(hours * fee_usd_per_hour * 1e9) AS fee_nanos,
-        ec2_nanos + fee_nanos AS own_weight
-    FROM instance_rates('own_cluster_days')
-)
+    SELECT *, tags AS own_tags, (workers + 1) * seconds AS capacity FROM own_cluster_usage
+);
+
+-- One row for each cluster and day with runs. Memory is the weight unless more of them have a vcore figure, and the
+-- other way round.
+CREATE OR REPLACE TEMP TABLE used_places AS
 SELECT
-    day, coalesce(cluster, concat_ws('|', '', account, price_region(region), tags)) AS place,
-    if(kind = 'cluster', tags, NULL) AS own_tags, account, region, run_no,
-    turn, profile, (day = first_day)::INTEGER AS runs, status, kind = 'yarn' AS on_yarn, memory, vcore, own_weight,
-    hours,
-    ec2_nanos, fee_nanos
-FROM both_kinds;
+    day, place, max(account) AS account, max(region) AS region, max(own_tags) AS own_tags,
+    round(sum(ec2_nanos) / 1000)::BIGINT AS own_ec2, round(sum(own_nanos) / 1000)::BIGINT - own_ec2 AS own_fee,
+    CASE WHEN NOT bool_or(on_yarn) THEN 'cost' WHEN sum(memory_lead) >= 0 THEN 'memory' ELSE 'vcore' END AS weight,
+    CASE WHEN NOT bool_or(on_yarn) THEN 'cost' WHEN sum(memory_lead) <= 0 THEN 'vcore' ELSE 'memory' END
+        AS weight_vcore,
+    sum(memory) AS memory, sum(vcore) AS vcore, sum(own) AS own
+FROM (
+    SELECT
+        day, place, account, region, own_tags, on_yarn, sum(ec2_nanos) AS ec2_nanos,
+        sum(ec2_nanos + fee_nanos) AS own_nanos, sum(memory) AS memory, sum(vcore) AS vcore, sum(own_weight) AS own,
+        sum(if(memory > 0, 1, 0) - if(vcore > 0, 1, 0)) AS memory_lead
+    FROM cluster_usage GROUP BY ALL
+)
+GROUP BY day, place;
 
 -- One row for each day and meter of a run that is paid for by its own usage.
 CREATE OR REPLACE TEMP VIEW glue_days AS SELECT * FROM run_days WHERE service = 'glue';
@@ -111,7 +136,9 @@ WITH all_meters AS (
     UNION ALL BY NAME
     SELECT *, meter = 'vcpu' AS counts FROM (
         SELECT *, unnest(['vcpu', 'memory', 'storage']) AS meter,
-            part * unnest([vcpu_hours, memory_gb_hours, storage_gb_hours]) AS quantity
+            part * unnest([vcpu_hours, memory_gb_hours, storage_gb_hours]) AS quantity,
+            -- Memory and storage count as vCPUs by the ratio of their list prices.
+            part * (vcpu_hours + 0.11 * memory_gb_hours + 0.0021 * coalesce(storage_gb_hours, 0)) AS capacity
         FROM run_days WHERE service = 'emr-serverless'
     )
     WHERE meter <> 'storage' OR quantity > 0
@@ -125,18 +152,13 @@ SELECT
     if(service = 'glue', NULL, run_id) AS billed_run_id, meter, tags,
     hash(day, service, account, region, resource, billed_run_id, meter, tags) AS cell,
     run_no, turn, profile, (counts AND day = first_day)::INTEGER AS runs, status, day < last_day AS goes_on, quantity,
-    usage_assumed, coalesce(dpu_seconds, 0) = 0 AS at_full_size
+    usage_assumed, coalesce(dpu_seconds, 0) = 0 AS at_full_size, if(counts, run_part, NULL) AS run_part,
+    if(counts, seconds, NULL) AS seconds, if(counts, capacity, NULL) AS capacity
 FROM all_meters;
 
 -- One row for each cluster and day that has an estimate or applications, or on which it may have been alive.
 CREATE OR REPLACE TEMP TABLE places AS
-WITH used AS (
-    SELECT day, place, max(account) AS account, max(region) AS region, max(own_tags) AS own_tags,
-        round(sum(ec2_nanos) / 1000)::BIGINT AS own_ec2,
-        round(sum(ec2_nanos + fee_nanos) / 1000)::BIGINT - own_ec2 AS own_fee
-    FROM cluster_usage GROUP BY day, place
-),
-alive AS (
+WITH alive AS (
     SELECT day, name_in(resource) AS place
     FROM store.resource_spans JOIN batch_days ON day BETWEEN first_day AND last_day WHERE alive
 ),
@@ -151,14 +173,13 @@ SELECT
     coalesce(yarn_seen, false) AS yarn_seen, coalesce(missed_share, 0) AS missed_share,
     alive.place IS NOT NULL AS alive, own_tags, coalesce(open_factor, 1) AS open_factor,
     used.place IS NOT NULL OR alive_ms IS NOT NULL OR known.ec2_micros IS NOT NULL AS observed
-FROM used
+FROM used_places AS used
 FULL JOIN known USING (day, place)
 FULL JOIN alive USING (day, place)
 LEFT JOIN store.cluster_lives AS life ON life.cluster = place;
 
 -- One row for each smallest thing that a bill line can pay for: a job's meter, a Serverless or EKS run's, or the EMR
--- fee
--- of a cluster.
+-- fee of a cluster.
 CREATE OR REPLACE TEMP TABLE bare_cells AS
 SELECT cell, day, service, account, region, resource, billed_run_id AS run_id, meter, tags AS run_tags,
     bool_and(goes_on) AS goes_on,
