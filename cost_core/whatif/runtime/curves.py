@@ -28,6 +28,7 @@ _CLIFF_HEIGHTS = np.array([0.4, 0.8, 1.2, 1.6, 2.0])  # in log seconds: 1.5 to 7
 _CLIFF_ODDS = 0.16  # for each unit of log size
 _SLOPE_LIMITS = (-0.05, 1.5)  # time falls as size to a power between these
 _LIMIT_SLACK = 0.12
+_WORK_SLACK = 0.25
 _FREE_LEVEL = 100.0  # a variance wide enough to leave the level to the data
 
 
@@ -99,12 +100,18 @@ def side(x: np.ndarray, new_x: np.ndarray) -> np.ndarray:
 
 
 def limits(x: np.ndarray, y: np.ndarray, new_x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """How low and high a range may go outside the observed sizes, however little is known."""
-    nearest = abs(new_x[:, :, None] - x[:, None, :]).argmin(2)
-    step, edge = new_x - np.take_along_axis(x, nearest, 1), np.take_along_axis(y, nearest, 1)
-    ends = edge - step * np.reshape(_SLOPE_LIMITS, (2, 1, 1))
-    slack = np.where(side(x, new_x) == 1, np.inf, _LIMIT_SLACK)
-    return ends.min(0) - slack, ends.max(0) + slack
+    """How low and high a range may go, however little is known.
+
+    Between two observed sizes, a size is no faster than both, no slower than both, and does no more work than both.
+    """
+    above = (x[:, None, :] < new_x[:, :, None]).sum(2)
+    neighbours = np.array([above - 1, above]).clip(0, x.shape[1] - 1)
+    steps, times = new_x - np.take_along_axis(x[None], neighbours, 2), np.take_along_axis(y[None], neighbours, 2)
+    ends = times[0] - steps[0] * np.reshape(_SLOPE_LIMITS, (2, 1, 1))
+    among = side(x, new_x) == 1
+    lowest = np.where(among, times.min(0), ends.min(0)) - _LIMIT_SLACK
+    highest = np.minimum(times.max(0) + _LIMIT_SLACK, (times - steps).max(0) + _WORK_SLACK)
+    return lowest, np.where(among, highest, ends.max(0) + _LIMIT_SLACK)
 
 
 def _shapes(x: np.ndarray) -> np.ndarray:

@@ -128,3 +128,9 @@ def test_any_history_gives_an_ordered_finite_range_whatever_its_order(runs):
     for each in predict_history(runs, [1, 7, 2000]):
         assert 0 < each.low_seconds < each.seconds < each.high_seconds < np.inf
     assert medians(runs, [7]) == pytest.approx(medians(runs[::-1], [7]))
+
+
+def test_between_two_sizes_the_slow_end_does_little_more_work_than_either():
+    sizes = [2, 3, 4, 6]
+    estimates = predict_history([Observation(1, 7620), Observation(9, 590)], sizes)
+    assert all(590 < each.high_seconds < 1.3 * 7620 / size for each, size in zip(estimates, sizes, strict=True))
