@@ -4,6 +4,7 @@ import functools
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
 from itertools import repeat
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 MOST_ROWS = 1_000_000
 _REMEMBERED = 128
+_background = ThreadPoolExecutor(1, "rollups")
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -77,8 +79,8 @@ class Reader:
         return self._snapshot.book
 
     @property
-    def rollups(self) -> rollups.Namer | None:
-        return self._rollup if self._interactive else None
+    def rollups(self) -> "_Rollups | None":
+        return _Rollups(self) if self._interactive else None
 
     def for_teams(self, teams: Iterable[str]) -> "Reader":
         """A reader that sees only these teams. It can never see more than this one."""
@@ -133,7 +135,7 @@ class Reader:
     def cursor(self) -> database.Connection:
         """A connection of the caller's own. Naming `store.` or `main.` tables on it goes around the scope."""
         self._once("latest", lambda: latest.create_views(self._snapshot.con.cursor()))
-        cursor = self._ledger_cursor(self._scope)
+        cursor = self._ledger_cursor()
         self._once(("others", self._scope), lambda: cursor.execute(views.other_views(self._scope)) and None)
         return cursor
 
@@ -161,35 +163,51 @@ class Reader:
         self._snapshot.made["names"] = number = self._snapshot.made.get("names", 0) + 1
         return f"made_{number}"
 
-    def _ledger_cursor(self, scope: views.Scope) -> database.Connection:
+    def _ledger_cursor(self) -> database.Connection:
         def create() -> str:
             name = self._new_name()
-            self._snapshot.con.cursor().execute(views.ledger_views(name, scope, self._snapshot.all_plain))
+            self._snapshot.con.cursor().execute(views.ledger_views(name, self._scope, self._snapshot.all_plain))
             return name
 
-        return self._snapshot.con.cursor().execute(f"USE memory.{self._once(('ledger', scope), create)}")
+        return self._snapshot.con.cursor().execute(f"USE memory.{self._once(('ledger', self._scope), create)}")
 
-    def _rollup(self, kind: str) -> str:
-        """Rollups are of all teams, made once and shared; each reader sees its own rows of them."""
-        name = self._shared_rollup(kind)
-        return name if self.sees_everything else f"(FROM {name} WHERE {self._scope.team_test})"
 
-    def _shared_rollup(self, kind: str) -> str:
-        everyone = replace(self._scope, teams=None)
+class _Rollups:
+    """Rollups are of all teams, made once and shared; each reader sees its own rows of them."""
 
-        def create() -> str:
-            name, query = f"main.{self._new_name()}", rollups.definition(kind, self._shared_rollup)
-            self._ledger_cursor(everyone).execute(f"CREATE TABLE {name} AS {query}")
-            return name
+    def __init__(self, reader: Reader) -> None:
+        self._scope = reader._scope
+        self._everyone = _reader(reader._snapshot, replace(reader._scope, teams=None), True)
 
-        return self._once((kind, everyone), create)
+    def by_day(self) -> str:
+        return self._own(self._everyone._once(("days", self._everyone), lambda: rollups.make_days(*self._place())))
+
+    def by_workload(self) -> list[rollups.Blocks]:
+        """These take seconds on a large ledger, and until then, or if memory runs out, its charges answer."""
+        made = self.started()
+        if not made.done() or made.exception():
+            return []
+        return [replace(blocks, table=self._own(blocks.table)) for blocks in made.result()]
+
+    def started(self) -> "Future[list[rollups.Blocks]]":
+        def start() -> "Future[list[rollups.Blocks]]":
+            span = self._everyone.span() or (date(2000, 1, 1),) * 2
+            return _background.submit(rollups.make_blocks, *self._place(), span)
+
+        return self._everyone._once(("blocks", self._everyone), start)
+
+    def _place(self) -> tuple[database.Connection, str]:
+        return self._everyone._ledger_cursor(), f"main.{self._everyone._new_name()}"
+
+    def _own(self, table: str) -> str:
+        return table if self._scope.teams is None else f"(FROM {table} WHERE {self._scope.team_test})"
 
 
 @per_reader
 def _slice(reader: Reader, by: tuple[str, ...], selection: Selection, limit: int | None) -> Table:
     query = slices.SliceQuery(reader.settings)
     sql = query.sums(by, selection, not reader.sees_everything, reader.rollups)
-    cursor = reader._ledger_cursor(reader._scope)
+    cursor = reader._ledger_cursor()
     found = cursor.execute(f"{sql} LIMIT {int(limit or MOST_ROWS + 1)}", query.values).fetchall()
     if len(found) > MOST_ROWS:
         raise InputError(f"That slice has over {MOST_ROWS:,} rows. Choose a shorter period or fewer dimensions.")

@@ -37,3 +37,24 @@ class Selection:
 
 
 EVERYTHING = Selection()
+PRESETS = {
+    "7d": "Last 7 days",
+    "30d": "Last 30 days",
+    "90d": "Last 90 days",
+    "365d": "Last 365 days",
+    "month": "Latest month",
+    "previous-month": "The month before",
+    "all": "All time",
+}
+
+
+def preset(name: str, first: date, last: date) -> Selection:
+    """Presets end at the last day with data, so that an old export does not open on an empty page."""
+    if name == "all":
+        return Selection(first, last)
+    if name == "month":
+        return Selection(last.replace(day=1), last)
+    if name == "previous-month":
+        eve = last.replace(day=1) - timedelta(days=1)
+        return Selection(eve.replace(day=1), eve)
+    return Selection(last - timedelta(days=int(name.removesuffix("d")) - 1), last)

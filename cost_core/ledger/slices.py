@@ -54,7 +54,7 @@ class SliceQuery:
         tests += [self._filter(dimension, wanted) for dimension, wanted in selection.filters]
         return " AND ".join(tests) or "true"
 
-    def sums(self, by: Sequence[str], selection: Selection, by_team: bool, table: rollups.Namer | None) -> str:
+    def sums(self, by: Sequence[str], selection: Selection, by_team: bool, made: rollups.Rollups | None) -> str:
         """`by_team` counts a run that teams share once for each."""
         named = {*by, *(dimension for dimension, _ in selection.filters)}
         keys = [self.column(dimension) for dimension in by]
@@ -68,7 +68,7 @@ class SliceQuery:
                 sum(unmatched_micros)::BIGINT AS unmatched, used + idle + unmatched AS cost,
                 sum((NOT billed)::INTEGER * (used_micros + idle_micros + unmatched_micros))::BIGINT,
                 coalesce(sum(unknown), 0)::BIGINT
-            FROM {rollups.smallest(named, selection, table)} WHERE {self.where(selection)}
+            FROM {rollups.smallest(named, selection, made)} WHERE {self.where(selection)}
             GROUP BY ({", ".join(keys)}) ORDER BY {", ".join(order)}
         """
 

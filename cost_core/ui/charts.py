@@ -68,8 +68,11 @@ def day_axis() -> alt.X:
 def colour(field: str, pairs: Pairs) -> alt.Color:
     """Colour by name, from `(name, colour)` pairs, with the legend underneath."""
     scale = alt.Scale(domain=[name for name, _ in pairs], range=[shade for _, shade in pairs])
-    legend = alt.Legend(orient="bottom", title=None, labelLimit=150, symbolOpacity=1, offset=6)
-    return alt.Color(field=field, type="nominal", scale=scale, legend=legend if len(pairs) > 1 else None)
+    return alt.Color(field=field, type="nominal", scale=scale, legend=_legend() if len(pairs) > 1 else None)
+
+
+def _legend(**options: Any) -> alt.Legend:
+    return alt.Legend(orient="bottom", title=None, labelLimit=150, symbolOpacity=1, offset=6, **options)
 
 
 def cadence(table: Table) -> str:
@@ -94,9 +97,11 @@ def over_time(table: Table, by: str, palette: Mapping[str, str] | None, about: s
     first, last = min(row["day"] for row in known), max(row["day"] for row in known)
     step = 7 if cadence(table) == "Weekly" else 1
     rows = _stack(_segments(known, lambda row: order.index(names.get(row[by], colours.OTHER)), first, last, step))
-    pairs = tuple((name, shades.get(name) or colours.GREYS.get(name, colours.GREY)) for name in order)
-    named, days = [row | {"name": order[row["rank"]]} for row in rows], (last - first).days + 1
-    draw(_stacked, named, pairs, text.heading(by), height, days * _DAY_PX if days <= _FEW_DAYS else None, about=about)
+    fills = colours.distinct(shades.get(name) or colours.GREYS.get(name, colours.GREY) for name in order)
+    keys = [{"key": f"{rank:02}{name}", "name": name, "fill": fills[rank]} for rank, name in enumerate(order)]
+    days = (last - first).days + 1
+    shape = (text.heading(by), height, days * _DAY_PX if days <= _FEW_DAYS else None, len(order) > 1)
+    draw(_stacked, [row | keys[row["rank"]] for row in rows], *shape, about=about)
     notes = "Each bar is a week, from Monday; the first and last may be shorter. " * (step > 1)
     notes += "Faded bars are mostly estimated." * any(row["opacity"] < 1 for row in rows)
     if notes:
@@ -171,19 +176,21 @@ def _stack(rows: list[Row]) -> list[Row]:
     return rows
 
 
-def _stacked(pairs: Pairs, title: str, height: int, most_px: int | None) -> alt.Chart:
+def _stacked(title: str, height: int, most_px: int | None, has_legend: bool) -> alt.Chart:
+    """Names and colours come with the rows, since the browser draws new rows much sooner than a new chart."""
+    legend = _legend(labelExpr="slice(datum.label, 2)") if has_legend else None
     days = day_axis()
     if most_px:
         days = days.scale(type="utc", range=[0, alt.ExprRef(f"min(width, {most_px})")])
     return (
         alt.Chart(height=height)
-        .mark_rect()
+        .mark_rect(aria=False)
         .encode(
             days,
             alt.X2("until"),
             alt.Y("top:Q", title=None, axis=dollar_axis()),
             alt.Y2("base"),
-            colour("name", pairs),
+            alt.Color("key:N", scale=alt.Scale(range=alt.FieldRange("fill")), legend=legend),
             alt.Opacity("opacity:Q", scale=None),
             tooltip=[alt.Tooltip("when:N", title="When"), alt.Tooltip("name:N", title=title), dollar_tip()],
         )

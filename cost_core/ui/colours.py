@@ -30,3 +30,10 @@ def teams(reader: Reader) -> dict[str, str]:
 def assign(names: Iterable[str]) -> dict[str, str]:
     """A colour for each name, in the order given. After the palette come darker shades of it."""
     return dict(zip((name for name in dict.fromkeys(names) if name not in GREYS), cycle(_SHADES))) | GREYS
+
+
+def distinct(wanted: Iterable[str]) -> list[str]:
+    """The colours of one chart, where any that is wanted twice gives way to one that is free."""
+    shades = list(wanted)
+    free = (shade for shade in _SHADES if shade not in shades)
+    return [next(free) if shade in shades[:place] else shade for place, shade in enumerate(shades)]

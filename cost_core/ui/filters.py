@@ -1,7 +1,7 @@
 """The filter bar, and the caption that says what the figures under it are."""
 
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import date
 
 import streamlit as st
 
@@ -9,20 +9,11 @@ from cost_core import times
 from cost_core.errors import InputError
 from cost_core.ledger import coverage
 from cost_core.ledger.reader import Reader
-from cost_core.ledger.selection import Selection
+from cost_core.ledger.selection import PRESETS, Selection, preset
 from cost_core.ui import colours, navigation, text, url
 from cost_core.ui.visit import Visit
 
-PERIODS = {
-    "7d": "Last 7 days",
-    "30d": "Last 30 days",
-    "90d": "Last 90 days",
-    "365d": "Last 365 days",
-    "month": "Latest month",
-    "previous-month": "The month before",
-    "all": "All time",
-    "custom": "Custom dates",
-}
+PERIODS = PRESETS | {"custom": "Custom dates"}
 DIMENSIONS = ("team", "service", "account")
 _CALENDAR = (date(2006, 1, 1), date(2099, 12, 31))
 
@@ -40,8 +31,8 @@ def bar(visit: Visit, dimensions: Sequence[str] = DIMENSIONS, default_period: st
     """Draw the filters and return what they select, always with both days."""
     span = require_data(visit)
     with st.container(horizontal=True):
-        preset = url.choice("Period", "period", PERIODS, default_period, width=170)
-        selection = Selection(*(_custom_days(span) if preset == "custom" else preset_days(preset, *span)))
+        period = url.choice("Period", "period", PERIODS, default_period, width=170)
+        selection = Selection(*_custom_days(span)) if period == "custom" else preset(period, *span)
         for name in dimensions:
             chosen = url.choices(text.heading(name), name, _options(visit.reader, name), placeholder="All")
             selection = selection.where(name, chosen)
@@ -58,18 +49,6 @@ def days(selection: Selection) -> tuple[date, date]:
     """The days of a selection that came from `bar`."""
     assert selection.first_day and selection.last_day
     return selection.first_day, selection.last_day
-
-
-def preset_days(preset: str, first: date, last: date) -> tuple[date, date]:
-    """Presets end at the last day with data, so that an old export does not open on an empty page."""
-    if preset == "all":
-        return first, last
-    if preset == "month":
-        return last.replace(day=1), last
-    if preset == "previous-month":
-        eve = last.replace(day=1) - timedelta(days=1)
-        return eve.replace(day=1), eve
-    return last - timedelta(days=int(preset.removesuffix("d")) - 1), last
 
 
 def caption(visit: Visit, selection: Selection) -> None:
@@ -119,7 +98,7 @@ def basis(cost_micros: int | None, estimated_micros: int | None) -> str:
 
 
 def _custom_days(span: tuple[date, date]) -> tuple[date, date]:
-    usual = preset_days("30d", *span)
+    usual = days(preset("30d", *span))
     first, last = _day_input("from", usual[0]), _day_input("to", usual[1])
     if first > last:
         raise InputError("The period ends before it starts. Change one of its dates.")

@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-import psutil
 import pyarrow as pa
 from streamlit.proto.Alert_pb2 import Alert
 
@@ -59,9 +58,8 @@ def measure(home, runs):
     frozen = {team: closing.statement(_reader(home, team), _CLOSED).summary().total("total_micros") for team in _TEAMS}
     days = [company.next_day(runs, later=later) for later in range(1, IMPORTS + 1)]
     totals, landed, done = [_totals(home)], [], threading.Event()
-    with driving.serving(home) as address, ThreadPoolExecutor(PEOPLE + 1) as pool:
+    with driving.serving(home) as address, ThreadPoolExecutor(PEOPLE) as pool:
         alone = _alone(address)
-        memory = pool.submit(_peak_mb, address, done)
         people = [pool.submit(_browse, address, number, landed, done) for number in range(PEOPLE)]
         try:
             for batches in days:
@@ -72,9 +70,8 @@ def measure(home, runs):
         finally:
             done.set()
         views = [view for person in people for view in person.result()]
-    yield from _report(
-        f"{PEOPLE} people, {runs:,} runs, {IMPORTS} imports", views, totals, frozen, alone, memory.result()
-    )
+        peak_mb = driving.peak_mb(address)
+    yield from _report(f"{PEOPLE} people, {runs:,} runs, {IMPORTS} imports", views, totals, frozen, alone, peak_mb)
 
 
 def _report(work, views, totals, frozen, alone, peak_mb):
@@ -144,11 +141,3 @@ def _view(visit, team, page, landed):
     amounts = teams["cost_micros" if page == _OVERVIEW else "total_micros"].to_pylist()
     headline = drawn["metric"][0].help.replace("\\", "")
     return View(team, page, landed, seconds, False, headline, sum(round(usd * money.MICROS) for usd in amounts))
-
-
-def _peak_mb(address, done):
-    port, peak = address.rpartition(":")[2], 0
-    (server,) = [child for child in psutil.Process().children() if child.cmdline()[-1:] == [port]]
-    while not done.wait(0.05):
-        peak = max(peak, server.memory_info().rss)
-    return peak / 2**20

@@ -16,8 +16,8 @@ from cost_core.home import Home
 from cost_core.store import generations
 from tests.benchmarks.harness import scratch
 
-LAST_DAY = date(2026, 6, 30)
-SEED = 1
+LAST_DAY = date(2026, 6, 17)  # a month's end would flatter the rollups
+SEED = int(os.environ.get("BENCH_SEED", 3))
 _RULES = """
 [[rules]]
 job = "job-*00"

@@ -8,7 +8,10 @@ import tempfile
 import time
 import urllib.request
 from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
 
+import psutil
 from playwright.sync_api import sync_playwright
 
 from tests.benchmarks.harness import SPARKCOST
@@ -52,6 +55,23 @@ def _wait_for(server, address):
         except OSError:
             time.sleep(0.2)
     raise RuntimeError("The app did not start.")
+
+
+def process_at(address):
+    """The server that this process started for an address."""
+    return next(child for child in psutil.Process().children() if child.cmdline()[-1:] == [str(urlsplit(address).port)])
+
+
+def wait_until_idle(address):
+    server = process_at(address)
+    while server.cpu_percent(0.3) > 20:
+        pass
+
+
+def peak_mb(address):
+    """The most memory that a server has held, as Linux records it."""
+    status = Path(f"/proc/{process_at(address).pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
 
 @contextmanager

@@ -111,9 +111,12 @@ def test_markdown_in_any_name_is_shown_as_it_is(serve, page, small_home):
 
 def test_a_team_keeps_its_colour_under_a_filter(serve, page, small_home):
     page.goto(serve(small_home))
-    bar = page.locator("[aria-roledescription='rect mark'][aria-label*='Sales']")
-    expect(bar).to_have_attribute("fill", colours.PALETTE[1])
+    entry = page.locator(".role-legend-entry .role-scope > g", has_text="Sales").locator(".role-legend-symbol path")
+    expect(entry).to_have_attribute("fill", colours.PALETTE[1])
+    bars = page.locator(".mark-rect path")
+    page.locator(f".mark-rect path[fill='{colours.PALETTE[1]}']").hover()
+    expect(page.locator("#vg-tooltip-element")).to_contain_text("Sales")
     page.get_by_test_id("stMultiSelect").first.get_by_role("combobox").click()
     page.get_by_role("option", name="Sales").click()
-    expect(page.locator("[aria-roledescription='rect mark']")).to_have_count(1)
-    expect(bar).to_have_attribute("fill", colours.PALETTE[1])
+    expect(bars).to_have_count(1)
+    expect(bars).to_have_attribute("fill", colours.PALETTE[1])

@@ -127,6 +127,7 @@ def test_order_repetition_and_forgetting_change_nothing(filled, home, monkeypatc
 def test_rollups_give_the_same_answers(filled):
     whole = filled[0]
     quick = open_reader(whole.home, interactive=True)
+    quick.rollups.started().result()
     periods = [EVERYTHING, EVERYTHING.during(day(16), times.month_end(day(17))), EVERYTHING.during(day(-13), day(17))]
     periods += [EVERYTHING.during(day(first), day(last)) for first, last in ((8, 14), (14, 18), (15, 23), (18, 60))]
     for by in (("team", "day"), ("job", "month"), ("cluster", "team", "tag:team"), ()):

@@ -7,8 +7,9 @@ import pytest
 
 from cost_core.home import Home
 from cost_core.insights.changes import changes
+from cost_core.ledger import rollups
 from cost_core.ledger.reader import open_reader
-from cost_core.ledger.selection import Selection
+from cost_core.ledger.selection import PRESETS, Selection, preset
 from tests import facts
 
 FIRST, DAYS = date(2023, 12, 20), 110  # a year's end and 29 February
@@ -25,7 +26,8 @@ def daily(tmp_path_factory):
         [facts.glue_run(name, start + 20, rng.randint(1, 7)) for start in starts for name in ("own", "shared")],
         [facts.glue_run("stream", start + 6, 24 * 9, kind="streaming") for start in starts[::10]],
     )
-    return open_reader(home), open_reader(home, interactive=True)
+    (quick := open_reader(home, interactive=True)).rollups.started().result()
+    return open_reader(home), quick
 
 
 @pytest.mark.parametrize("seed", range(16))
@@ -40,6 +42,14 @@ def test_any_period(daily, seed):
     whole, quick = (changes(reader, period.previous(), period).jobs().rows for reader in daily)
     assert quick == [pytest.approx(row, abs=1) for row in whole]
     assert [row["runs_after"] for row in quick] == [row["runs_after"] for row in whole]
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_the_usual_periods_read_no_charges(daily, name):
+    period = preset(name, *daily[0].span())
+    for each in (period, period.previous()):
+        assert daily[0].slice(("job",), each) == daily[1].slice(("job",), each)
+    assert "ledger" not in rollups.by_workload(period, daily[1].rollups)
 
 
 def test_a_long_run_counts_once_in_each_period_that_it_touches(daily):

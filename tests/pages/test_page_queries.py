@@ -7,7 +7,7 @@ import pytest
 from cost_core.home import Home
 from cost_core.ledger import comparisons, coverage, jobs, pivots
 from cost_core.ledger.reader import open_reader
-from cost_core.ledger.selection import EVERYTHING, Selection
+from cost_core.ledger.selection import EVERYTHING, Selection, preset
 from cost_core.records import SourceStatus
 from cost_core.ui import charts, colours, filters
 from tests import facts
@@ -52,6 +52,11 @@ def test_forty_teams_have_forty_colours():
     assert len(set(colours.assign(map(str, range(40))).values()) - set(colours.GREYS.values())) == 40
 
 
+def test_no_two_names_in_a_chart_share_a_colour():
+    first, second = colours.PALETTE[:2]
+    assert colours.distinct([first, second, first]) == list(colours.PALETTE[:3])
+
+
 def test_a_new_team_takes_nobody_s_colour(patchy):
     assert [colours.teams(patchy)[team] for team in ("Zebra", "Aardvark")] == list(colours.PALETTE[:2])
 
@@ -77,7 +82,7 @@ def test_charts_draw_every_dollar(full_home, monkeypatch, by, limit):
 
 
 @pytest.mark.parametrize(
-    ("preset", "first", "last"),
+    ("name", "first", "last"),
     [
         ("7d", "02-25", "03-03"),
         ("month", "03-01", "03-03"),
@@ -85,6 +90,6 @@ def test_charts_draw_every_dollar(full_home, monkeypatch, by, limit):
         ("all", "01-05", "03-03"),
     ],
 )
-def test_presets_end_at_the_last_day_with_data(preset, first, last):
-    days = filters.preset_days(preset, date(2026, 1, 5), date(2026, 3, 3))
+def test_presets_end_at_the_last_day_with_data(name, first, last):
+    days = filters.days(preset(name, date(2026, 1, 5), date(2026, 3, 3)))
     assert [f"{day:%m-%d}" for day in days] == [first, last]
