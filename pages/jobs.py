@@ -19,6 +19,7 @@ from cost_core.ui import (
     url,
     visit,
 )
+from cost_core.whatif.jobs import SIZED_KINDS, STEADY_KINDS
 
 LISTED = 100
 
@@ -49,7 +50,7 @@ def one_job(name: str) -> None:
     by_status = reader.slice(("day", "status"), selection)
     title = f"{charts.cadence(by_status)} cost by outcome"
     card = st.card(title, caption=text.safe(f"Charged to {', '.join(owners)}."))
-    if any(row["runs"] and row["kind"] in ("spark", "cluster") for row in charged):
+    if any(row["runs"] and row["kind"] in SIZED_KINDS + STEADY_KINDS for row in charged):
         with card.header_extras:
             navigation.link("what_if", "Try another size", tab="Job", job=name)
     with card:

@@ -16,6 +16,7 @@ from cost_core import database
 from cost_core.ledger.ownership import IDLE
 from cost_core.settings.ledger import IdlePolicy, Weight
 
+_MINE = "IN (SELECT resource FROM workloads)"
 _ON_MY_CLUSTERS = "cluster IN (SELECT cluster FROM workloads)"
 # For each view: its source, and the rows that members of some teams may see.
 _OTHERS = {
@@ -26,9 +27,12 @@ _OTHERS = {
     "node_days": ("store.node_days", _ON_MY_CLUSTERS),
     "steps": ("main.latest_steps", "false"),
     "applications": ("main.latest_applications", "application IN (SELECT cluster FROM workloads)"),
-    "glue_jobs": ("main.latest_glue_jobs", "'job/' || name IN (SELECT resource FROM workloads)"),
+    "glue_jobs": ("main.latest_glue_jobs", f"'job/' || name {_MINE}"),
     "triggers": ("main.latest_triggers", "name IN (SELECT trigger FROM runs)"),
-    "metrics": ("store.metrics", "run_id IN (SELECT run_id FROM runs)"),
+    "metrics": (
+        "store.metrics",
+        f"if(run_id IS NULL, 'job/' || job_name {_MINE}, run_id IN (SELECT run_id FROM runs))",
+    ),
     "event_logs": ("store.event_logs", "run_id IN (SELECT run_id FROM runs)"),
     "bill_days": ("store.bill_days", "false"),
     "imports": ("store.imports", "false"),
@@ -111,7 +115,7 @@ def other_views(scope: Scope) -> str:
             "account IS NULL OR account IN (SELECT account FROM workloads)",
         ),
         "workloads": ("main.workloads", "workload_id IN (SELECT workload_id FROM owners)"),
-        "pools": (pools, "resource IN (SELECT resource FROM workloads)"),
+        "pools": (pools, f"resource {_MINE}"),
         "pools_by_id": (pools, "true"),  # only for ids taken from the reader's own `ledger`
     }
     return ";".join(

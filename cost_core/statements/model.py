@@ -6,7 +6,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, NamedTuple
+
+import msgspec
 
 from cost_core import money, times
 from cost_core.ledger.ownership import team_key
@@ -63,7 +66,7 @@ class Statement:
     @cached_property
     def digest(self) -> str:
         """Changes when any figure does."""
-        return hashlib.sha256(repr(self.lines).encode()).hexdigest()[:16]
+        return hashlib.sha256(msgspec.json.encode(self.lines)).hexdigest()[:16]
 
     @property
     def status(self) -> str:
@@ -85,6 +88,10 @@ class Statement:
 
     def summary(self) -> Table:
         """A row for each team, dearest first."""
+        return self._summary
+
+    @cached_property
+    def _summary(self) -> Table:
         rows = [self._team_row(team, lines) for team, lines in self.by_team.items()]
         columns = ("team", "cost_micros", "adjustment_micros", "total_micros", *_PARTS)
         return Table(
@@ -122,7 +129,9 @@ class Statement:
 
 def _amounts(lines: list[Line]) -> dict[str, Any]:
     unpriced = any(line.unknown for line in lines) and not any(line.exact_micros for line in lines)
-    return {name: None if unpriced else sum(getattr(line, name) for line in lines) for name in (*_PARTS, "cost_micros")}
+    parts = {name: sum(map(attrgetter(name), lines)) for name in _PARTS}
+    amounts = parts | {"cost_micros": sum(parts.values())}
+    return dict.fromkeys(amounts) if unpriced else amounts
 
 
 def basis(lines: list[Line]) -> str:

@@ -24,14 +24,16 @@ _FEW_DAYS, _DAY_PX = 5, 160  # so that a lone day is a bar, and does not fill th
 Pairs = tuple[tuple[str, str], ...]
 
 
-def draw(build: Callable[..., Any], rows: Sequence[Row], *arguments: Hashable, about: str) -> None:
+def draw(build: Callable[..., Any], rows: Sequence[Row], *arguments: Hashable, about: str, **values: Any) -> None:
     """Draw `build(*arguments)`, a chart with no data, over these rows. `about` is for screen readers.
 
     `build` must be a function of an imported module. Give times as epoch milliseconds, on a UTC scale.
+    Its expressions may name `values`, which can change without building it again.
     """
-    st.vega_lite_chart(
-        pa.Table.from_pylist(list(rows)), json.loads(_spec(build, arguments)), width="stretch", alt=about
-    )
+    spec = json.loads(_spec(build, arguments))
+    if values:
+        spec["params"] = [{"name": name, "value": value} for name, value in values.items()]
+    st.vega_lite_chart(pa.Table.from_pylist(list(rows)), spec, width="stretch", alt=about)
 
 
 @lru_cache(maxsize=256)

@@ -10,6 +10,7 @@ from cost_core.insights.findings.claims import KINDS
 from cost_core.ledger.reader import Reader
 from cost_core.ui import navigation, tables, text, tiles, url, visit
 from cost_core.ui.visit import Visit
+from cost_core.whatif.jobs import SIZED_KINDS, STEADY_KINDS
 
 _RUN_COLUMNS = ("started_at", "status", "runtime_seconds", "cost_micros", "run")
 
@@ -106,7 +107,7 @@ def _links(advice: Advice, finding: Finding) -> None:
             navigation.link("what_if", "Try other set-ups", tab="Cluster", cluster=about.cluster)
         elif about.kind != "idle":
             navigation.link("jobs", "Open the job", job=about.job, **days)
-        if about.kind in ("spark", "cluster") and about.runs:
+        if about.kind in SIZED_KINDS + STEADY_KINDS and about.runs:
             navigation.link("what_if", "Try other sizes", tab="Job", job=about.job)
     if (runs := listing.runs_of(advice, finding)).rows:
         st.markdown("**The dearest runs behind it**")

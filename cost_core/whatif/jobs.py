@@ -23,7 +23,15 @@ from cost_core.whatif.job_names import jobs_of
 from cost_core.whatif.runtime.workload import Workload
 from cost_core.whatif.setups import DEFAULT_GLUE_VERSION, SMALLEST_GLUE, Setup, kind_of, machine, why_no_auto_scaling
 
+SIZED_KINDS = ("spark", "cluster")
+STEADY_KINDS = ("streaming", "python-shell")
 SCALED_BELOW = 0.9  # a standard run that is billed for less of its size than this must have scaled
+_JOB_RUNS = """
+SELECT run_no, run_id, name, job, service, account, region, cluster, kind, status, started_ms, ended_ms, until_ms,
+    first_day, last_day, glue_version, flex, worker_type, workers, max_capacity, execution_seconds, dpu_seconds,
+    input_bytes
+FROM runs WHERE kind IN ('spark', 'streaming', 'cluster')
+"""
 
 
 class Cohort(msgspec.Struct, frozen=True, gc=False):
@@ -109,7 +117,7 @@ def typed_job(
 
 
 @per_reader
-def job_choices(reader: Reader, kinds: tuple[str, ...] = ("spark", "cluster")) -> list[str]:
+def job_choices(reader: Reader, kinds: tuple[str, ...] = SIZED_KINDS) -> list[str]:
     """The names that are worth offering: the dearest jobs first, then applications known only by a log."""
     costed = reader.slice(("job", "kind")).rows
     names = [row["job"] for row in costed if row["kind"] in kinds and row["runs"] and row["job"]]
@@ -169,8 +177,26 @@ def load_jobs(reader: Reader, names: tuple[str, ...] | None = None) -> list[Job]
 def job_cursor(reader: Reader, names: Sequence[str] | None) -> database.Connection:
     """A connection that has the views of `jobs.sql`."""
     cursor = reader.cursor()
-    database.run_script(cursor, database.read_sql(__file__, "jobs.sql"), {"names": names and list(names)})
+    if names and len(names) == 1:
+        cursor.register("job_runs", _one_job(reader, names[0]))
+    else:
+        cursor.execute("SET VARIABLE names = ?", [names and list(names)])
+        # The views read the runs several times. A copy is quicker where it is a small part of them all.
+        kept = "VIEW" if reader.sees_everything else "TABLE"
+        named = "AND lower(job) IN (SELECT lower(unnest(getvariable('names')::VARCHAR[])))" * (names is not None)
+        cursor.execute(f"CREATE TEMP {kept} job_runs AS {_JOB_RUNS} {named}")
+    database.run_script(cursor, database.read_sql(__file__, "jobs.sql"))
     return cursor
+
+
+def _one_job(reader: Reader, name: str) -> pa.Table:
+    """Finding a job's runs reads them all, and a page asks twice, so the last job's are kept."""
+    last: dict[str, pa.Table] = reader.remembered(_one_job, dict)
+    if (runs := last.get(name)) is None:
+        runs = reader.arrow(f"{_JOB_RUNS} AND lower(job) = lower($name)", {"name": name})
+        last.clear()
+        last[name] = runs
+    return runs
 
 
 def read_log(reader: Reader, app_id: str | None, attempt: str | None) -> spark_log.SparkLog:

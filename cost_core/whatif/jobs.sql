@@ -1,14 +1,11 @@
--- Views over the runs that have a size which can be changed: Glue Spark jobs, and EMR jobs on a cluster of their own.
+-- Views over `job_runs`, whose size can be changed: Glue Spark jobs, and EMR jobs on a cluster of their own.
 
 -- One row for each job name, service, account and region as its runs state them. A blank takes the job's only value.
 CREATE TEMP TABLE job_places AS
 WITH stated AS (
     SELECT job, service, account, region, list(DISTINCT name) AS names,
         bool_or(kind = 'streaming' OR upper(worker_type) = 'G.025X') AS streams
-    FROM runs
-    WHERE kind IN ('spark', 'streaming', 'cluster')
-        AND ($names::VARCHAR[] IS NULL OR lower(job) IN (SELECT lower(unnest($names::VARCHAR[]))))
-    GROUP BY ALL
+    FROM job_runs GROUP BY ALL
 ),
 filled AS (
     SELECT *,
@@ -36,7 +33,7 @@ SELECT * FROM (
         if(worker_type IS NULL, round(max_capacity)::BIGINT, workers) AS workers,
         coalesce(execution_seconds, (ended_ms - started_ms) / 1000) AS seconds,
         coalesce(status, 'succeeded') = 'succeeded' AND seconds > 0 AS succeeded
-    FROM runs AS run
+    FROM job_runs AS run
     JOIN job_places AS place ON place.job = run.job AND place.service = run.service
         AND place.account IS NOT DISTINCT FROM run.account AND place.region IS NOT DISTINCT FROM run.region
     WHERE kind IN ('spark', 'cluster') AND job_no NOT IN (

@@ -22,13 +22,13 @@ _TRIALS = 6
 # With `?chart`, it also draws 270 bars from no query: the least that a page of ours could take.
 _BARE = """
 import gc, random, streamlit as st
-gc.freeze()
 st.title("Bare")
 st.write(chosen := st.selectbox("Period", range(20)))
 if "chart" in st.query_params:
     rows = [{"x": n // 9, "y": random.random(), "c": n % 9} for n in range(270)]
     fields = {"x": {"field": "x"}, "y": {"field": "y", "type": "quantitative"}, "color": {"field": "c"}}
     st.vega_lite_chart(rows, {"mark": "bar", "encoding": fields})
+    gc.freeze()
 """
 # The script has ended at the server's last message. A quick run does not always show in the page's own state.
 _LISTEN = """window.WebSocket = class extends WebSocket {

@@ -86,7 +86,7 @@ def glue_version(job: Job, disabled: bool = False) -> str | None:
 
 def pick_job(reader: Reader, with_steady: bool = False) -> Job | None:
     """None when there is no job to offer. A link to a job that cannot be simulated raises, with the reason."""
-    kinds = ("spark", "cluster", *("streaming", "python-shell") * with_steady)
+    kinds = jobs.SIZED_KINDS + jobs.STEADY_KINDS * with_steady
     asked, offered = url.get("job"), jobs.job_choices(reader, kinds)
     if not (names := list(dict.fromkeys([*offered, *filter(None, [asked])]))):
         return None

@@ -60,8 +60,8 @@ def against_size(
     likely = max(each["value"] or 0 for each in rows if each["layer"] != "run")
     top = min(max(each["high"] or each["value"] or 0 for each in rows), 1.7 * likely) * 1.05
     title = "Cost of a run" if measure == "cost" else unit
-    scales = (_ticks(min(sizes), max(sizes)), float(f"{top or 1:.3g}"))
-    charts.draw(_against_size, rows, title, pairs, *scales, about=f"{measure.capitalize()} against workers")
+    scales = {"ticks": _ticks(min(sizes), max(sizes)), "top": float(f"{top or 1:.3g}")}
+    charts.draw(_against_size, rows, title, pairs, about=f"{measure.capitalize()} against workers", **scales)
 
 
 def _figures(measure: str, outcome: Outcome) -> tuple[float | None, ...]:
@@ -85,9 +85,10 @@ def _only(layer: str) -> alt.Chart:
     return alt.Chart().transform_filter(f"datum.layer == '{layer}'")
 
 
-def _against_size(title: str, pairs: charts.Pairs, ticks: tuple[int, ...], top: float) -> alt.TopLevelMixin:
+def _against_size(title: str, pairs: charts.Pairs) -> alt.TopLevelMixin:
     in_dollars = title.startswith("Cost")
-    across = alt.Scale(type="log", domain=[ticks[0], ticks[-1]], padding=14, nice=False)
+    ticks, top = alt.ExprRef("ticks"), alt.ExprRef("top")
+    across = alt.Scale(type="log", domain=alt.ExprRef("extent(ticks)"), padding=14, nice=False)
     x = alt.X("workers:Q", title="Workers", scale=across, axis=alt.Axis(values=ticks, format=",d", grid=False))
     axis = charts.dollar_axis() if in_dollars else alt.Axis(tickCount=5)
     up: dict[str, Any] = {"title": None if in_dollars else title, "axis": axis, "scale": alt.Scale(domain=[0, top])}

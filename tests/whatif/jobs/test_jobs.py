@@ -16,6 +16,12 @@ def test_each_job_has_its_best_evidence(reader):
     assert not found.keys() & {"stream", "shared"}
 
 
+def test_a_member_has_the_same_evidence_for_their_own_jobs(reader):
+    member = reader.for_teams(["Unassigned"])
+    assert {job.name: job.evidence for job in load_jobs(member)}["all"] == "metrics"
+    assert reader.for_teams(["nobody"]).rows("FROM metrics") == []
+
+
 def test_the_setup_is_that_of_the_latest_run(job):
     assert job("sized").setup == Setup("spark", "G.1X", 9, "4.0")
     assert job("old").setup == Setup("spark", "Standard", 10, "1.0")
