@@ -12,8 +12,10 @@ Connection = duckdb.DuckDBPyConnection
 Row = dict[str, Any]
 Parameters = dict[str, Any] | list[Any] | None
 
+USUAL_MEMORY = "1GB"
 
-def connect(memory_limit: str = "1GB") -> Connection:
+
+def connect(memory_limit: str = USUAL_MEMORY) -> Connection:
     """An in-memory database that spills to a temporary folder of its own."""
     return duckdb.connect(
         config={

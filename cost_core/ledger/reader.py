@@ -1,8 +1,6 @@
 """The only way to read the ledger. A reader is fixed to one version of the data and to the teams that it may see."""
 
 import functools
-import threading
-from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
@@ -27,7 +25,6 @@ if TYPE_CHECKING:
     from cost_core.pricing.book import PriceBook
 
 MOST_ROWS = 1_000_000
-_REMEMBERED = 128
 _background = ThreadPoolExecutor(1, "rollups")
 
 _P = ParamSpec("_P")
@@ -61,8 +58,7 @@ def _reader(current: snapshot.Snapshot, scope: views.Scope, interactive: bool) -
 class Reader:
     def __init__(self, current: snapshot.Snapshot, scope: views.Scope, interactive: bool) -> None:
         self._snapshot, self._scope, self._interactive = current, scope, interactive
-        self._memory: OrderedDict[Any, Any] = OrderedDict()
-        self._memory_lock = threading.Lock()
+        self._memory = current.memories[scope, interactive]
         self.home: Home = current.home
         self.settings: Settings = current.settings
         self.weight: Weight = scope.weight
@@ -134,22 +130,13 @@ class Reader:
 
     def cursor(self) -> database.Connection:
         """A connection of the caller's own. Naming `store.` or `main.` tables on it goes around the scope."""
-        self._once("latest", lambda: latest.create_views(self._snapshot.con.cursor()))
+        self._once("latest", lambda: latest.create_views(self._snapshot.cursor()))
         cursor = self._ledger_cursor()
         self._once(("others", self._scope), lambda: cursor.execute(views.other_views(self._scope)) and None)
         return cursor
 
     def remembered(self, key: Any, make: Callable[[], _R]) -> _R:
-        with self._memory_lock:
-            if key in self._memory:
-                self._memory.move_to_end(key)
-                return self._memory[key]
-        made = make()
-        with self._memory_lock:
-            self._memory[key] = made
-            while len(self._memory) > _REMEMBERED:
-                self._memory.popitem(last=False)
-        return made
+        return self._memory.get(key, make)
 
     def _once(self, key: Any, make: Callable[[], _R]) -> _R:
         made = self._snapshot.made
@@ -166,10 +153,10 @@ class Reader:
     def _ledger_cursor(self) -> database.Connection:
         def create() -> str:
             name = self._new_name()
-            self._snapshot.con.cursor().execute(views.ledger_views(name, self._scope, self._snapshot.all_plain))
+            self._snapshot.cursor().execute(views.ledger_views(name, self._scope, self._snapshot.all_plain))
             return name
 
-        return self._snapshot.con.cursor().execute(f"USE memory.{self._once(('ledger', self._scope), create)}")
+        return self._snapshot.cursor().execute(f"USE memory.{self._once(('ledger', self._scope), create)}")
 
 
 class _Rollups:
@@ -205,11 +192,14 @@ class _Rollups:
 
 @per_reader
 def _slice(reader: Reader, by: tuple[str, ...], selection: Selection, limit: int | None) -> Table:
+    too_long = InputError(f"That slice has over {MOST_ROWS:,} rows. Choose a shorter period or fewer dimensions.")
+    if "run" in by and not limit and reader.total(selection)["runs"] > 2 * MOST_ROWS:  # some may share an id
+        raise too_long
     query = slices.SliceQuery(reader.settings)
     sql = query.sums(by, selection, not reader.sees_everything, reader.rollups)
     cursor = reader._ledger_cursor()
     found = cursor.execute(f"{sql} LIMIT {int(limit or MOST_ROWS + 1)}", query.values).fetchall()
     if len(found) > MOST_ROWS:
-        raise InputError(f"That slice has over {MOST_ROWS:,} rows. Choose a shorter period or fewer dimensions.")
+        raise too_long
     columns = (*by, *slices.MEASURES)
     return Table(columns, list(map(dict, map(zip, repeat(columns), found))))

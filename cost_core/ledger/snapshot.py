@@ -2,24 +2,32 @@
 
 import hashlib
 import threading
-from collections import OrderedDict
+import weakref
+from collections import OrderedDict, defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import duckdb
+
 from cost_core import database, settings
 from cost_core.home import Home
 from cost_core.ledger import build, ownership
+from cost_core.ledger.memory import Memory
 from cost_core.settings import Settings
 from cost_core.store import facts, generations, schema
 
 if TYPE_CHECKING:
     from cost_core.pricing.book import PriceBook
 
-_KEPT = 2
+_KEPT = 2  # homes: the demo's and the user's
 _open: OrderedDict[tuple[Home, Path | None, str], "Snapshot"] = OrderedDict()
 _opening = threading.Lock()
+_RESTING_MEMORY = "16MB"
+# Snapshots that no new page is given. A tab that was left open still holds its own, for its downloads.
+_retired: weakref.WeakSet["Snapshot"] = weakref.WeakSet()
 
 
 @dataclass(eq=False)
@@ -31,10 +39,31 @@ class Snapshot:
     settings: Settings
     con: database.Connection
     made: dict[Any, Any] = field(default_factory=dict)  # readers, views and rollups
-    lock: threading.RLock = field(default_factory=threading.RLock)
+    lock: threading.RLock = field(default_factory=threading.RLock)  # for making those
+    memories: defaultdict[Any, Memory] = field(default_factory=lambda: defaultdict(Memory))  # of each reader
 
     def __post_init__(self) -> None:
         ownership.create_tables(self.con, self.settings)
+        self._cursors: weakref.WeakSet[database.Connection] = weakref.WeakSet()
+        self._cursor_lock, self._resting = threading.Lock(), False
+
+    def cursor(self) -> database.Connection:
+        with self._cursor_lock:
+            self._resting = False
+            self._cursors.add(cursor := self.con.cursor())
+        return cursor
+
+    def rest(self) -> None:
+        """Give back its memory, unless a query may be running. It still answers, from disk."""
+        with self._cursor_lock:
+            if self._resting or self._cursors:
+                return
+            self._resting = True
+            for memory in list(self.memories.values()):
+                memory.clear()
+            with suppress(duckdb.OutOfMemoryException, duckdb.IOException):
+                self.con.execute(f"SET memory_limit = '{_RESTING_MEMORY}'")
+            self.con.execute(f"SET memory_limit = '{database.USUAL_MEMORY}'")
 
     @cached_property
     def version(self) -> str:
@@ -42,29 +71,35 @@ class Snapshot:
 
     @cached_property
     def book(self) -> "PriceBook":
-        return build.price_book(self.con.cursor(), self.settings)
+        return build.price_book(self.cursor(), self.settings)
 
     @cached_property
     def all_plain(self) -> bool:
-        return not database.value(self.con.cursor(), "SELECT bool_or(NOT plain) FROM main.owners")
+        return not database.value(self.cursor(), "SELECT bool_or(NOT plain) FROM main.owners")
 
     def under(self, other: Settings) -> "Snapshot":
         """The same data under other rules, teams and policies. Prices stay as they were stored."""
-        return Snapshot(self.home, self.generation, other, _connect(self.generation, self.settings))
+        preview = Snapshot(self.home, self.generation, other, _connect(self.generation, self.settings))
+        with _opening:
+            _retired.add(preview)
+        return preview
 
 
 def current(home: Home) -> Snapshot:
     """The newest data under today's settings. A change of prices is applied to the store first."""
     text = settings.read_text(home)
-    if found := _open.get((home, generations.current(home), text)):
+    if (found := _open.get((home, generations.current(home), text))) and not _retired:
         return found
     with _opening:
         key = (home, generations.current(home), text)
+        _retired.update(_open.pop(old) for old in list(_open) if old[0] == home and old != key)
+        for retired in list(_retired):
+            retired.rest()
         if key not in _open:
             snapshot = _load(home, settings.parse(text))
             _open[key := (home, snapshot.generation, text)] = snapshot
             while len(_open) > _KEPT:
-                _open.popitem(last=False)
+                _retired.add(_open.popitem(last=False)[1])
         return _open[key]
 
 

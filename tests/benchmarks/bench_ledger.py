@@ -18,7 +18,9 @@ MOST_MB = 2000
 SLICES = (("team",), ("team", "day"), ("team", "job"), ("cluster", "month"), ("queue", "tag:team"))
 COMMANDS = (
     *("report", "report --by team,day", "report --by job", "reconcile", "imports", "simulate", "advise", "changes"),
-    *("anomalies", "forecast", "budgets", "statement 2026-05", "close 2026-05", "prune --before 2025-10-01"),
+    *("anomalies", "forecast", "budgets", "realised", "backtest", "compare job-00017", "replay cluster-0 --graviton"),
+    *("scenario run PLAN", "scenario run PLAN --from 2025-06-18", "statement 2026-05", "close 2026-05"),
+    *("reopen 2026-05 --reason test", "backup ZIP", "restore ZIP", "prune --before 2025-10-01"),
 )
 _PANDAS = """
 import sys, time, pandas
@@ -53,7 +55,7 @@ def _periods():
 
 def _slices(home, runs):
     reader, periods = open_reader(home, interactive=True), _periods()
-    first = seconds(lambda: [reader.slice(by, next(periods)) for by in SLICES], 1)
+    first = seconds(lambda: ([reader.slice(by, next(periods)) for by in SLICES], reader.rollups.started().result()), 1)
     times = {by: seconds(lambda by=by: reader.slice(by, next(periods), 1000), 5) for by in SLICES}
     measured = (
         f"{min(times.values()) * 1000:.0f} to {max(times.values()) * 1000:.0f} ms, after {first:.1f} s to warm up"
@@ -97,8 +99,10 @@ def _changes(home, runs):
 
 
 def _commands(home, runs):
+    files = {"PLAN": home.path / "plan.toml", "ZIP": home.path / "backup.zip"}
+    files["PLAN"].write_text('[[changes]]\nchange = "glue"\nflex = true\n')
     for words in COMMANDS:
-        used = command(SPARKCOST, "--home", home.path, *words.split())
+        used = command(SPARKCOST, "--home", home.path, *(files.get(word, word) for word in words.split()))
         measured = f"{used.seconds:.1f} s, {used.peak_mb:,.0f} MB"
         yield Result(f"`{words}`, {runs:,} runs", measured, f"under {MOST_MB:,} MB", used.peak_mb < MOST_MB)
 

@@ -10,10 +10,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import urlencode
 
+from cost_core import settings
 from cost_core.ledger.reader import open_reader
 from cost_core.whatif.scenarios import codec
 from cost_core.whatif.scenarios.changes import GlueChange, Scenario
-from tests.benchmarks.company import home_with
+from tests.benchmarks.company import copy_of, home_with
 from tests.benchmarks.harness import Result, scratch
 from tests.browser import driving
 
@@ -52,7 +53,7 @@ _QUIET = """() => window.ran && performance.now() - Math.max(ran, window.painted
     && document.querySelector('[data-test-script-state=notRunning]')"""
 
 
-def run(sizes: list[int], only: str = "") -> Iterator[Result]:
+def run(sizes: list[int]) -> Iterator[Result]:
     with scratch() as folder, driving.chromium() as browser:
         (script := Path(folder, "bare.py")).write_text(_BARE)
         options = ["--server.address=127.0.0.1", "--browser.gatherUsageStats=false", "--server.headless=true"]
@@ -61,8 +62,7 @@ def run(sizes: list[int], only: str = "") -> Iterator[Result]:
             ms = _measure(browser, f"{bare}?chart", "Period")[1]["chart"]
             yield Result("A bare page with one chart", f"{ms / bare_ms:.1f}x ({ms:.0f} ms against {bare_ms:.0f})")
         for runs in sizes:
-            views = {name: view for name, view in _views(home_with(runs)).items() if only in name}
-            yield from _pages(browser, bare_ms, runs, views)
+            yield from _pages(browser, bare_ms, runs, _views(home_with(runs)))
 
 
 def _pages(browser, bare_ms, runs, views):
@@ -76,11 +76,24 @@ def _pages(browser, bare_ms, runs, views):
         )
         work = f"{name}, {f'another {widget.lower()}' if widget else 'rerun'}, {runs:,} runs"
         yield Result(work, measured, f"{GOAL}x a bare page", ms["chart"] <= GOAL * bare_ms)
-    with driving.serving(home_with(runs)) as address:
-        for path, widget in views.values():
-            _measure(browser, f"{address}/{path}", widget, trials=2)
+    yield _memory(browser, runs, views)
+
+
+def _memory(browser, runs, views):
+    """One server shows every view over a year, and again after the settings change under a tab that stays open."""
+    with scratch() as folder, driving.serving(home := copy_of(home_with(runs), folder)) as address:
+        for _ in range(2):
+            page = browser.new_page(viewport=driving.LAPTOP)
+            page.set_default_timeout(300_000)
+            for path, _ in (*views.values(), ("", None)):
+                page.goto(f"{address}/{path}{'&' if '?' in path else '?'}period=365d")
+                driving.settle(page)
+                driving.wait_until_idle(address)
+            home.settings_file.write_text(f"{settings.read_text(home)}\n")
         peak_mb = driving.peak_mb(address)
-    yield Result(f"One server for all those pages, {runs:,} runs", f"{peak_mb:,.0f} MB", "2 GB", peak_mb < MOST_MB)
+    for page in browser.contexts:
+        page.close()
+    return Result(f"One server for all those pages, {runs:,} runs", f"{peak_mb:,.0f} MB", "2 GB", peak_mb < MOST_MB)
 
 
 def _views(home):
@@ -109,7 +122,7 @@ def _views(home):
     }
 
 
-def _measure(browser, address, widget, trials=_TRIALS):
+def _measure(browser, address, widget):
     page = browser.new_page(viewport=driving.LAPTOP)
     page.set_default_timeout(300_000)
     page.add_init_script(_LISTEN)
@@ -120,7 +133,7 @@ def _measure(browser, address, widget, trials=_TRIALS):
     driving.wait_until_idle(address)  # for the rollups, as while a person reads the page
     page.evaluate(_WATCH)
     times = []
-    for place in range(trials):
+    for place in range(_TRIALS):
         if _choose(page, widget, place):
             page.wait_for_function(_QUIET, polling=250, timeout=120_000)
             times.append(page.evaluate(_TIMES))

@@ -45,6 +45,7 @@ def run(sizes):
     with scratch() as folder, postgres.server() as server:
         home = _yarn_home(Path(folder), runs)
         reader = open_reader(home, interactive=True)
+        reader.rollups.started().result()
         _load(server, reader, Path(folder, "table.csv"))
         teams = cycle(team for team in reader.teams() if team.startswith("team-"))
         _check_same(server, reader, next(teams))

@@ -15,6 +15,7 @@ from cost_core.home import Home
 from cost_core.ledger.reader import open_reader
 from cost_core.store import generations
 from tests.facts import configure, costs, glue_run, land
+from tests.store.old_formats import as_format
 
 HEADER = "run_id,job,service,started_at,duration_seconds,workers,worker_type\n"
 # Runs the CLI, and kills it just before its Nth SQL step or file operation.
@@ -65,6 +66,19 @@ def test_an_import_killed_at_each_step_lands_whole_or_not_at_all(home):
     assert all(outcome in ({"old": 4.4}, {"old": 4.4, "new": 4.4}) for outcome in outcomes)
     assert outcomes[-1] == {"old": 4.4, "new": 4.4}
     assert not list(home.store.glob(".*"))
+
+
+def test_a_migration_killed_at_each_step_leaves_the_old_store_or_the_new(first, tmp_path):
+    as_format(1, first, home := Home(tmp_path / "old"))
+    old, content = generations.current(home), generations.current(home).read_bytes()
+    for step in range(1, 40):
+        words = [sys.executable, "-c", KILLED, str(step), "--home", home.path, "report"]
+        assert subprocess.run(words, capture_output=True).returncode in (0, -signal.SIGKILL)
+        assert old.read_bytes() == content
+        if generations.current(home) != old:
+            break
+    assert step > 10
+    assert costs(home, "job") == {"old": 4.4}
 
 
 @pytest.mark.parametrize("spare_bytes", [-100_000, 1000])

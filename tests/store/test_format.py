@@ -10,8 +10,9 @@ from cost_core.insights.changes import changes
 from cost_core.ledger.prune import prune
 from cost_core.ledger.reader import open_reader
 from cost_core.ledger.selection import Selection
-from cost_core.store import generations, schema
+from cost_core.store import schema
 from tests import facts
+from tests.store.old_formats import as_format
 
 
 def described():
@@ -25,22 +26,6 @@ def described():
 def test_the_tables_are_those_of_the_current_version():
     """If this fails, add a migration, and a file for the new version beside the old one."""
     assert described() == Path(__file__).with_name(f"format-{schema.current_version()}.sql").read_text("utf-8")
-
-
-def as_format(number, source, home):
-    """The same rows in the tables of an earlier format."""
-    home.store.mkdir(parents=True)
-    with generations.read(generations.current(source)) as con:
-        con.execute(f"ATTACH {database.literal(home.store / '000000001-old.duckdb')} AS old; USE old")
-        con.execute(Path(__file__).with_name(f"format-{number}.sql").read_text("utf-8"))
-        tables = "SELECT table_name, list(column_name) FROM duckdb_columns() WHERE database_name = ? GROUP BY ALL"
-        old = dict(con.execute(tables, ["old"]).fetchall())
-        for table, _ in con.execute(tables, ["store"]).fetchall():
-            if table in old:
-                con.execute(f"INSERT INTO old.{table} BY NAME SELECT COLUMNS(?) FROM store.{table}", [old[table]])
-            else:
-                con.execute(f"CREATE TABLE old.{table} AS FROM store.{table}")
-        con.execute("UPDATE old.meta SET schema_version = ?", [number])
 
 
 @pytest.mark.parametrize("number", range(1, schema.current_version()))
