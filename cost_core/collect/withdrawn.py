@@ -5,8 +5,9 @@ The ledger takes a day's newest view, but a line that is absent replaces nothing
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 
+from cost_core import wording
 from cost_core.collect.visit import Visit
 from cost_core.records import BillLine
 
@@ -18,7 +19,33 @@ WHERE origin = 'collect' AND format = $format AND ends_with(name, ': ' || $view)
     AND line.first_day >= $start AND line.first_day < $end
 GROUP BY ALL
 """
+_BILLED_DAYS = """
+SELECT DISTINCT line.first_day AS day
+FROM store.bill_lines AS line JOIN store.files USING (file_id) JOIN store.imports USING (import_id)
+WHERE origin = 'collect' AND format = $format AND account = $account AND region = $region AND cost_micros <> 0
+"""
 FORMAT = "Cost Explorer"
+_MOST_EMPTIED_DAYS = 2
+
+
+def unanswered(visit: Visit, lines: Sequence[BillLine], start: date, end: date) -> set[date]:
+    """The days on which an empty reply says nothing of the bill, given the usage lines of every view.
+
+    An account that joins or leaves an organization loses sight of its earlier days, which it still paid for. So it is
+    not believed that many days have become free, nor the first ones asked for, where the bill has many.
+    """
+    billed = {row["day"] for row in visit.stored(_BILLED_DAYS, format=FORMAT)}
+    answered = {line.first_day for line in lines}
+    if not (empty := {day for day in billed - answered if start <= day < end}):
+        return set()
+    at_stake = billed if min(empty) < min(answered, default=end) else empty
+    if len(at_stake) <= _MOST_EMPTIED_DAYS:
+        return set()
+    visit.notes.append(
+        f"Cost Explorer no longer gives any cost for {len(empty):,} of the days from {wording.day(min(empty))}, as "
+        "happens when an account changes organization. The stored bill stays."
+    )
+    return {day for offset in range((end - start).days) if (day := start + timedelta(offset)) not in answered}
 
 
 def zeroed(visit: Visit, view: str, lines: Sequence[BillLine], start: date, end: date) -> list[BillLine]:

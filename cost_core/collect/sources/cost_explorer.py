@@ -115,15 +115,21 @@ def _views(visit: Visit, cursor: _Cursor, start: date, end: date, credits_start:
     owner_tag = next(iter(visit.collection.settings.ownership.tags), None)
     views = [
         _ask(visit, _Query("Glue", (_GLUE,), "USAGE_TYPE", owner_tag, "glue"), start, end),
-        _ask(visit, _Query("EMR", (_EMR,), "USAGE_TYPE", CLUSTER_TAG, "emr"), start, end),
+        fees := _ask(visit, _Query("EMR", (_EMR,), "USAGE_TYPE", CLUSTER_TAG, "emr"), start, end),
         by_cluster := _ask(visit, _Query("EC2 and EBS", _EC2, "SERVICE", CLUSTER_TAG), start, end),
     ]
     stand_ins = list(_by_other_tag(visit, {line.first_day for line in by_cluster.lines}, start, end))
+    views += stand_ins
     taken_over = {line.first_day for view in stand_ins for line in view.lines}
-    for view in (*views, *stand_ins):
-        view.lines += withdrawn.zeroed(visit, view.name, view.lines, start, end)
-    by_cluster.lines = [line for line in by_cluster.lines if line.first_day not in taken_over]  # moved, and not gone
-    return [*views, *stand_ins, *(_not_usage(visit, cursor, credits_start, end) if visit.first_of_account else ())]
+    with_fee = {line.first_day for line in fees.lines if line.service == "emr" and line.cost_micros}
+    moved = (taken_over | with_fee) - {line.first_day for line in by_cluster.lines}  # to another tag or none; not gone
+    unanswered = withdrawn.unanswered(visit, [line for view in views for line in view.lines], start, end)
+    views += _not_usage(visit, cursor, credits_start, end) if visit.first_of_account else ()
+    for view in views:
+        kept = unanswered | moved if view is by_cluster else unanswered
+        zeroed = withdrawn.zeroed(visit, view.name, view.lines, start, end)
+        view.lines += [line for line in zeroed if line.first_day not in kept]
+    return views
 
 
 def _not_usage(visit: Visit, cursor: _Cursor, start: date, end: date) -> Iterator[_View]:
@@ -137,7 +143,6 @@ def _not_usage(visit: Visit, cursor: _Cursor, start: date, end: date) -> Iterato
         cursor.credits_from = min(start, cursor.credits_from or start)
         return
     view.lines = [line for line in view.lines if line.charge != "usage"]
-    view.lines += withdrawn.zeroed(visit, view.name, view.lines, start, end)
     yield view
 
 

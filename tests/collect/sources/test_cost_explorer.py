@@ -207,3 +207,42 @@ def test_an_old_cluster_that_is_collected_late_still_gets_its_instances(account,
     assert costs("team,basis") == {"Risk billed": 1.5, "Sales billed": 1.5}
     collect("emr,cost-explorer")
     assert aws.calls[ASKED] == 4
+
+
+@pytest.mark.parametrize("kept_days", [0, 1, 100])
+def test_a_history_that_cost_explorer_has_lost_stays(account, collect, costs, sparkcost, kept_days):
+    """An account that joins or leaves an organization can no longer see its earlier days."""
+    for day in (1, 2, 3, 4, 100, 101, 340):
+        account.add_cost(day, GLUE, ETL, "1.00")
+    account.add_cost(101, GLUE, ETL, "-0.50", RECORD_TYPE="Credit", REGION="NoRegion")
+    collect("cost-explorer")
+
+    account.costs = [line for line in account.costs if line["day"] >= at(kept_days).date()]
+    said = collect("cost-explorer", "--again")
+
+    assert costs("basis") == {"billed": 7.0}
+    rows = json.loads(sparkcost("reconcile", "--format", "json").stdout)
+    assert sum(float(row["excluded_usd"] or 0) for row in rows) == -0.5
+    assert "The stored bill stays" in said
+
+
+def test_days_that_a_reply_has_not_reached_stay(account, collect, costs):
+    for day in range(1, 6):
+        account.add_cost(day, GLUE, ETL, "1.00")
+    collect("cost-explorer")
+
+    del account.costs[:3]
+    collect("cost-explorer")
+
+    assert costs("basis") == {"billed": 5.0}
+
+
+def test_instances_are_not_zeroed_when_they_only_lose_their_tag(account, collect, costs):
+    account.add_cost(2, EMR, "BoxUsage:m5.xlarge", "0.40", 10, {CLUSTER_TAG: "j-ONE"})
+    account.add_cost(2, EC2, "BoxUsage:m5.xlarge", "1.50", 10, {CLUSTER_TAG: "j-ONE"})
+    collect("cost-explorer")
+
+    account.active_tags = set()
+    collect("cost-explorer")
+
+    assert costs("service") == {"emr": 1.9}
