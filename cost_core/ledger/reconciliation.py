@@ -9,7 +9,8 @@ _COLUMNS = (
     *("estimated_micros", "unmatched_micros"),
 )
 _BILLED = """
-SELECT strftime(day, '%Y-%m') AS month, service, sum(usage_micros) AS usage, sum(excluded_micros) AS excluded
+SELECT
+    strftime(day, '%Y-%m') AS month, service, coalesce(sum(usage_micros), 0) AS usage, sum(excluded_micros) AS excluded
 FROM bill_days GROUP BY ALL
 """
 

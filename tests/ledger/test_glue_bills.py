@@ -256,3 +256,13 @@ def test_a_run_that_is_billed_when_it_ends_keeps_no_estimate_for_the_evening(hom
 def test_ids_that_start_again_in_each_file_are_different_runs(home):
     land(home, *(batch(glue_run("a", start=start, run_id="1")) for start in (1, 49, 49)))
     assert costs(home, "job", "runs,cost") == {"a": (2, 8.8)}
+
+
+def test_an_emr_bill_with_no_usage_type_reconciles_beside_an_eks_run(home):
+    eks = {"service": "emr-eks", "kind": "eks", "cluster": "vc", "vcpu_hours": None, "memory_gb_hours": None}
+    land(home, serverless_run("a", **eks), serverless_run("b"), line(20, "emr"))
+
+    rows = reconcile(open_reader(home)).rows
+
+    assert sum(row["billed_micros"] or 0 for row in rows) == 20_000_000
+    assert not any(row["difference_micros"] for row in rows)
