@@ -101,5 +101,5 @@ def _records(form: Format, items: list[Any], reading: Reading) -> Iterator[Recor
         try:
             yield from list(form.build(reading.convert(item, form.shape), reading))
         except (ValueError, OverflowError, RecursionError, msgspec.MsgspecError) as problem:
-            its_id = next((item[key] for key in _ID_KEYS if key in item), None) if isinstance(item, Mapping) else None
+            its_id = next((item[key] for key in _ID_KEYS if item.get(key)), None) if isinstance(item, Mapping) else None
             reading.batch.rejected.append(f"{its_id if isinstance(its_id, str) else f'Item {number}'}: {problem}.")

@@ -96,7 +96,8 @@ def _read(reading: Reading, names: Mapping[str, tuple[str, ...]]) -> None:
     reading.scan(columns, columns["started"], scan)
     _check_currency(reading)
     if reading.value("SELECT NOT bool_or(has_service) FROM raw"):
-        raise InputError(f"The column {names['service'][0]} is empty, so no line can be placed. Export the bill again.")
+        empty = next(name for name in names["service"] if header.count(name))
+        raise InputError(f"The column {empty} is empty, so no line can be placed. Export the bill again.")
     reading.give_types(_FIELDS)
     _register_terms(reading)
     _register_tags(reading, list(tags.values()))
@@ -116,7 +117,7 @@ def _read(reading: Reading, names: Mapping[str, tuple[str, ...]]) -> None:
 def _find_columns(header: Header, names: Mapping[str, tuple[str, ...]]) -> dict[str, int | None]:
     columns = {name: header.find(*names.get(name, ())) for name in CUR_COLUMNS | _FOCUS_COLUMNS}
     needed = ("started", "service") if columns["net_cost"] is not None else ("started", "service", "cost")
-    header.require(*(names[name][0] for name in needed if columns[name] is None))
+    header.require(*(" or ".join(names[name][:2]) for name in needed if columns[name] is None))
     if columns["region"] is not None:
         columns["attributes"] = None  # a wide column, read only for the region in it
     return columns

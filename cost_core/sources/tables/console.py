@@ -39,15 +39,17 @@ def recognises(header: Header) -> bool:
 
 
 def read(reading: Reading) -> None:
-    grid = _grid(reading)
-    (_, names), *rows = _transposed(grid) if _is_transposed(reading.sheet.header) else grid
+    header, (first, *below) = reading.sheet.header, _grid(reading)
+    grid = [first, *(row for row in below if not header.is_repeated(dict(enumerate(row[1]))))]
+    (_, names), *rows = _transposed(grid) if _is_transposed(header) else grid
     label = next((at for at, name in enumerate(names) if key(name) in _SERVICE), 0)
     services = _services(names, label)
     periods = [(line, cells) for line, cells in rows if re.search(r"\d", cells[label])]
     totals = [cells for _, cells in rows if cells[label] and not re.search(r"\d", cells[label])]
     for line, row in rows:
         undated = not re.search(r"\d", row[label]) and row is not next(iter(totals), None)
-        if undated and re.search(r"\d", "".join(row[at] for at in services)) and reading.sheet.is_data(row):
+        has_amounts = re.search(r"\d", "".join(row[at] for at in services))
+        if undated and has_amounts and reading.sheet.is_data(dict(enumerate(row))):
             reading.reject([(line, f'"{row[label]}" is not a date')])
     cells = [
         (str(line), row[label].rstrip("* "), name, row[at] or None)

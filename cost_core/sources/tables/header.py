@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from cost_core.errors import InputError
 
@@ -31,6 +31,19 @@ class Header:
             if key(name) in self.keys:
                 return self.keys.index(key(name))
         return None
+
+    def is_repeated(self, cells: Mapping[int, str | None]) -> bool:
+        """Whether a row, by position, is a header too, as in joined files. One with other columns is refused."""
+        found = {(position, name) for position, cell in cells.items() if cell and (name := key(cell))}
+        known = sum(name in self.keys for _, name in found)
+        if len(found) < 2 or ((0, self.keys[0]) not in found and known <= len(found) / 2):
+            return False
+        if not found <= set(enumerate(self.keys)):
+            raise InputError(
+                "It has a second header with other columns or in another order, as when two exports are joined. "
+                "Import them as separate files."
+            )
+        return True
 
     def require(self, *names: str) -> None:
         if missing := [name for name in names if self.find(name) is None]:

@@ -37,13 +37,13 @@ class Sheet(ABC):
     def place(self, line: int) -> str:
         return f"line {line}"
 
-    def is_data(self, cells: Sequence[str | None]) -> bool:
-        """False for a row that only frames the table. All but blank ones are counted."""
-        filled = [cell.strip() for cell in cells if cell and cell.strip()]
+    def is_data(self, cells: Mapping[int, str | None]) -> bool:
+        """False for a row, by position, that only frames the table. All but blank ones are counted."""
+        filled = [cell.strip() for cell in cells.values() if cell and cell.strip()]
         if not filled:
             return False
-        is_heading = len(filled) > 1 and all(key(cell) in self.header.keys for cell in filled)
-        if is_heading or _FRAME.fullmatch(filled[0]) or any(_TOTAL.fullmatch(key(cell)) for cell in filled[:2]):
+        is_total = any(_TOTAL.fullmatch(key(cell)) for cell in filled[:2])
+        if is_total or _FRAME.fullmatch(filled[0]) or self.header.is_repeated(cells):
             self.skipped["totals and headings"] += 1
             return False
         return True
@@ -102,18 +102,19 @@ class StreamedSheet(Sheet):
                 rows += batch.num_rows
                 if rows > MAX_ROWS:
                     raise InputError(f"The table has more than {MAX_ROWS:,} rows. Split it into several files.")
-                yield batch if anchor is None else self._without_frame(batch, anchor)
+                yield batch if anchor is None else self._without_frame(batch, positions, anchor)
         except Exception as error:
             failures.append(error)
 
-    def _without_frame(self, batch: pa.RecordBatch, anchor: int) -> pa.RecordBatch:
+    def _without_frame(self, batch: pa.RecordBatch, positions: list[int], anchor: int) -> pa.RecordBatch:
         dated = pc.match_substring_regex(batch[f"c{anchor}"], r"\d")
         if dated.true_count == batch.num_rows:
             return batch
         cells = batch.drop_columns("line")
         filled = pc.is_valid(pc.coalesce(*cells.columns))
         doubtful = pc.and_not(filled, dated.fill_null(False))
-        verdicts = [self.is_data(list(row.values())) for row in cells.filter(doubtful).to_pylist()]
+        rows = cells.filter(doubtful).to_pylist()
+        verdicts = [self.is_data(dict(zip(positions, row.values(), strict=True))) for row in rows]
         return batch.filter(pc.replace_with_mask(filled, doubtful, pa.array(verdicts, pa.bool_())))
 
 

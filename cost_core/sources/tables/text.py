@@ -26,7 +26,8 @@ _MAX_RAGGED_BYTES = 256 * 2**20
 _SAMPLE_BYTES = 16 * 2**20
 _ATHENA = "\x01"
 _SEPARATORS = (",", ";", "\t", "|", _ATHENA)
-_QUOTED_DECIMAL_COMMA = re.compile(r'"[-$]*[\d.]+,(\d{1,2}|\d{4,})"')
+# "1,5" or 1.234.567, either of which shows that a comma-separated file has decimal commas all the same.
+_EUROPEAN_NUMBER = re.compile(r'"[-$]*[\d.]+,(\d{1,2}|\d{4,})"|,"?[-$]*[1-9]\d?\d?\.\d{3}\.\d{3}"?[,\r\n]')
 
 
 @dataclass
@@ -112,7 +113,7 @@ class TextSheet(StreamedSheet):
         named = max(index for index, name in enumerate(self.header.names) if name) + 1
         if len(cells) >= named and not "".join(cells[width:]).strip():
             return cells + [""] * (width - len(cells))
-        if not cells or self.is_data(cells):
+        if not cells or self.is_data(dict(enumerate(cells))):
             self.ragged.append((line, f"it has {len(cells)} fields where the header has {width}"))
         return None
 
@@ -138,7 +139,7 @@ def text_sheets(path: Path, recognises: Recogniser, gzipped: bool) -> Iterator[T
     for number, line in enumerate(lines[:SEARCHED_ROWS], 1):
         for separator in sorted(filter(line.count, _SEPARATORS), key=line.count, reverse=True):
             if not line.startswith(("{", "[{")) and recognises(header := Header(_split(line, separator))):
-                plain = separator in (",", _ATHENA) and not _QUOTED_DECIMAL_COMMA.search(text)
+                plain = separator in (",", _ATHENA) and not _EUROPEAN_NUMBER.search(text)
                 has_rows = any(lines[number:]) or len(text) == MAX_LINE_BYTES
                 yield TextSheet(header, plain, path, gzipped, match.encoding, separator, number, has_rows)
                 return

@@ -121,6 +121,37 @@ def test_joined_files_and_mixed_line_ends(file):
     assert found.batch.skipped == {"totals and headings": 1}
 
 
+@pytest.mark.parametrize(
+    ("name", "one", "other"),
+    [
+        ("cur", "line_item_usage_amount", "line_item_unblended_cost"),
+        ("focus", "ProviderName", "Tags"),
+        ("runs", "duration_seconds", "workers"),
+        ("console", "Glue($)", "S3($)"),
+    ],
+)
+def test_joined_files_whose_columns_differ_are_refused(file, name, one, other):
+    row = EVERY_FORMAT[name]
+    swapped = [{one: other, other: one}.get(column, column) for column in row]
+    with pytest.raises(InputError, match="second header"):
+        read(file, as_csv(row) + as_csv({column: row[column] for column in swapped}))
+
+
+def test_joined_downloads_with_a_column_for_each_day_are_refused(file):
+    with pytest.raises(InputError, match="second header"):
+        read(file, "Service,2026-04-14,2026-04-15\nGlue($),1,2\nService,2026-05-14,2026-05-15\nGlue($),3,4\n")
+
+
+def test_thousands_points_in_a_comma_separated_file(file):
+    found = read(file, as_csv(RUN | {"duration_seconds": "3.600", "input_bytes": "12.288.000"}))
+    assert found.pick("runs", "execution_seconds", "input_bytes") == [(3600, 12_288_000)]
+
+
+def test_a_message_names_the_column_that_the_file_has(file):
+    with pytest.raises(InputError, match="column ServiceName is empty"):
+        read(file, as_csv(EVERY_FORMAT["focus"] | {"ServiceName": ""}))
+
+
 def test_workbooks(file):
     found = read(file, workbook([RUN | {"duration_seconds": 1.234}], [RUN | {"run_id": "r2"}, RUN | {"workers": "x"}]))
     assert found.pick("runs", "run_id", "execution_seconds") == [("r1", 1.234), ("r2", 3600.5)]
