@@ -29,6 +29,11 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except SparkCostError as problem:
             raise click.ClickException(str(problem)) from None
+        except BrokenPipeError:
+            raise  # click ends quietly, as `| head` expects
+        except OSError as problem:
+            place = f" ({problem.filename})" if problem.filename else ""
+            raise click.ClickException(f"{problem.strerror or problem}{place}. Mend that, and try again.") from None
 
 
 @click.group("sparkcost", cls=_Commands)

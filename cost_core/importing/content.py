@@ -1,5 +1,6 @@
 """A file's bytes, through gzip or zip and within the limits."""
 
+import errno
 import gzip
 import hashlib
 import io
@@ -44,6 +45,9 @@ def explained() -> Iterator[None]:
     except _DAMAGE as problem:
         raise InputError(f"It is cut short or damaged ({problem}). Copy it again.") from None
     except OSError as problem:
+        if problem.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            folder = tempfile.gettempdir()
+            raise InputError(f"There is no room to unpack it in {folder}. Make some, or set TMPDIR.") from None
         raise InputError(f"It cannot be read: {problem.strerror or problem}.") from None
 
 
