@@ -72,5 +72,5 @@ def test_tables_are_refused_under_the_same_cap(save, home):
 
 def test_an_event_log_is_refused_under_the_same_cap(save, home):
     start = b'{"Event":"SparkListenerLogStart","Spark Version":"3.5.0"}\n'
-    (bomb,) = refusals(home, save("log.gz", gzip.compress(start) + gzip.compress(b" " * MB) * 500))
+    (bomb,) = refusals(home, save("log.gz", gzip.compress(start) + gzip.compress(b"\n" * MB) * 2000))
     assert "unpacks to over" in bomb
