@@ -19,7 +19,7 @@ filters.require_rows(here, selection)
 
 total = reader.total(selection)
 tiles.show(
-    tiles.cost("Charged", total["cost_micros"], note=text.count(total["runs"], "run")),
+    tiles.cost("Charged", total["cost_micros"], note=text.runs(total)),
     tiles.part("Used", total["used_micros"], total["cost_micros"], "What runs account for."),
     tiles.part("Idle", total["idle_micros"], total["cost_micros"], "Capacity that was paid for and that no run held."),
     tiles.part("Unmatched", total["unmatched_micros"], total["cost_micros"], "Money that no collected run explains."),

@@ -34,10 +34,11 @@ filters.require_rows(here, selection)
 
 total, failed = reader.total(selection), reader.total(selection.where("status", jobs.FAILED))
 failed_micros = failed["cost_micros"] if failed["unknown"] else failed["cost_micros"] or 0
+failed_note = f"{text.percent(failed['runs'], total['runs'])} of runs" if total["runs"] else None
 headlines = [
-    tiles.cost("Cost", total["cost_micros"], note=text.count(total["runs"], "run")),
+    tiles.cost("Cost", total["cost_micros"], note=text.runs(total)),
     tiles.change(reader, selection),
-    tiles.Tile("Failed runs", f"{failed['runs']:,}", f"{text.percent(failed['runs'], total['runs'])} of runs"),
+    tiles.Tile("Failed runs", f"{failed['runs']:,}", failed_note),
     tiles.part("Cost of failures", failed_micros, total["cost_micros"], "Runs that failed or timed out."),
 ]
 
@@ -50,18 +51,22 @@ def one_job(name: str) -> None:
     by_status = reader.slice(("day", "status"), selection)
     title = f"{charts.cadence(by_status)} cost by outcome"
     card = st.card(title, caption=text.safe(f"Charged to {', '.join(owners)}."))
-    if any(row["runs"] and row["kind"] in SIZED_KINDS + STEADY_KINDS for row in charged):
+    if any((row["runs"] or row["used_micros"]) and row["kind"] in SIZED_KINDS + STEADY_KINDS for row in charged):
         with card.header_extras:
             navigation.link("what_if", "Try another size", tab="Job", job=name)
     with card:
         charts.over_time(by_status, "status", job_charts.STATUS_COLOURS, title, height=230)
-    left, right = st.columns(2)
-    with left, st.card("Runtime", caption="Each day's median and range, of successful runs."):
-        job_charts.runtime(history.days)
-    with right, st.card("Size", caption="Each day's median."):
-        job_charts.size(history.days)
+    latest = list_runs(reader, selection, LISTED, latest=True)
+    if history.days.rows:
+        left, right = st.columns(2)
+        with left, st.card("Runtime", caption="Each day's median and range, of successful runs."):
+            job_charts.runtime(history.days)
+        with right, st.card("Size", caption="Each day's median."):
+            job_charts.size(history.days)
+    elif latest.rows:
+        text.info(f"{text.count(len(latest.rows), 'run')} started before this period and went on into it.")
     with st.card("Latest runs", caption=f"Up to {LISTED}. Open one for its arithmetic and its metrics."):
-        run_detail.run_table(list_runs(reader, selection, LISTED, latest=True))
+        run_detail.run_table(latest)
 
 
 def all_jobs() -> None:
@@ -76,7 +81,10 @@ def all_jobs() -> None:
     if by == "workflow" and not any(row[by] for row in table.rows):
         text.info("None of these runs belongs to a Glue workflow.")
         return
-    with st.card(f"Cost by {by}", caption="Runs outside any workflow are not drawn." if by == "workflow" else None):
+    notes = ["Runs outside any workflow are not drawn."] * (by == "workflow")
+    if any(row["used_micros"] and not row["runs"] for row in table.rows):
+        notes.append("A run that started before this period, such as a stream, adds to the cost but not to the count.")
+    with st.card(f"Cost by {by}", caption=" ".join(notes) or None):
         named = Table(table.columns, [row for row in table.rows if row[by]][: charts.TOP])
         charts.ranked(named, by, None, f"The dearest {by}s")
         columns = (by, "runs", "failed_runs", "failed_micros", "cost_micros")
@@ -86,7 +94,7 @@ def all_jobs() -> None:
             lambda: jobs.with_failures(reader, by, selection, None, wanted),
             f"{by}s",
             columns,
-            labels={"failed_micros": "Cost of failures"},
+            labels={"runs": "Runs started", "failed_micros": "Cost of failures"},
             openable=by == "job",
         )
     if row:

@@ -21,7 +21,7 @@ total, teams = reader.total(selection), comparisons.teams_with_change(reader, se
 spend = total["cost_micros"]
 unassigned = sum(row["cost_micros"] or 0 for row in teams.rows if row["team"] == UNASSIGNED)
 tiles.show(
-    tiles.cost("Spend", spend, note=text.count(total["runs"], "run")),
+    tiles.cost("Spend", spend, note=text.runs(total)),
     tiles.change(reader, selection),
     tiles.share("Idle", total["idle_micros"], spend, "Capacity that was paid for and that no run held, where known."),
     tiles.share("Unassigned", unassigned, spend, "No rule, tag or name gives it a team."),

@@ -14,6 +14,7 @@ from cost_core.ui import charts, colours, navigation, run_detail, tables, text, 
 _AMOUNTS = ("runs", "used_micros", "idle_micros", "unmatched_micros", "cost_micros")
 _MEASURES = {"cost": "Cost", "used": "Used", "idle": "Idle", "unmatched": "Unmatched", "estimated": "Estimated"}
 _LISTED = 200
+_COMPARED = 5
 WEIGHTS = {"auto": "memory (vcores where memory is missing)", "memory": "memory", "vcore": "vcores"}
 IDLE_POLICIES = {
     "spread": "is spread over the day's applications",
@@ -124,11 +125,13 @@ def _compared(table: Table, name: str, options: tuple[str, ...], in_force: str) 
     if moved:
         rows = [
             {"team": team, "option": label, "usd": charts.usd(micros)}
-            for team, costs in moved[:5]
+            for team, costs in moved[:_COMPARED]
             for label, micros in zip(labels.values(), costs, strict=True)
         ]
         pairs = tuple(zip(labels.values(), colours.OPTIONS, strict=False))
         charts.draw(_grouped, rows, pairs, about="The teams whose cost changes most, under each option")
+        if len(moved) > _COMPARED:
+            st.caption(f"The chart has the {_COMPARED} teams whose cost changes most.")
     else:
         text.info("This choice changes no team's cost here.")
     tables.show(table, name, labels=labels)

@@ -18,7 +18,10 @@ from cost_core.ui import colours, text
 
 TOP = 8
 EXACT = "$,.2f"
-_COMPACT = "abs(datum.value) >= 1000 ? replace(format(datum.value, '$.3~s'), 'k', 'K') : format(datum.value, '$,.4~f')"
+_COMPACT = (
+    "abs(datum.value) >= 1000 ? replace(format(datum.value, '$.3~s'), 'k', 'K')"
+    " : replace(format(datum.value, '$,.4~f'), regexp('[.][0-9]$'), '$&0')"  # $0.50, never $0.5
+)
 _DAYS_AS_BARS = 125
 _FEW_DAYS, _DAY_PX = 5, 160  # so that a lone day is a bar, and does not fill the chart
 Pairs = tuple[tuple[str, str], ...]
@@ -102,7 +105,7 @@ def over_time(table: Table, by: str, palette: Mapping[str, str] | None, about: s
     fills = colours.distinct(shades.get(name) or colours.GREYS.get(name, colours.GREY) for name in order)
     keys = [{"key": f"{rank:02}{name}", "name": name, "fill": fills[rank]} for rank, name in enumerate(order)]
     days = (last - first).days + 1
-    shape = (text.heading(by), height, days * _DAY_PX if days <= _FEW_DAYS else None, len(order) > 1)
+    shape = (text.heading(by), height, days * _DAY_PX if days <= _FEW_DAYS else None)
     draw(_stacked, [row | keys[row["rank"]] for row in rows], *shape, about=about)
     notes = "Each bar is a week, from Monday; the first and last may be shorter. " * (step > 1)
     notes += "Faded bars are mostly estimated." * any(row["opacity"] < 1 for row in rows)
@@ -178,9 +181,9 @@ def _stack(rows: list[Row]) -> list[Row]:
     return rows
 
 
-def _stacked(title: str, height: int, most_px: int | None, has_legend: bool) -> alt.Chart:
+def _stacked(title: str, height: int, most_px: int | None) -> alt.Chart:
     """Names and colours come with the rows, since the browser draws new rows much sooner than a new chart."""
-    legend = _legend(labelExpr="slice(datum.label, 2)") if has_legend else None
+    legend = _legend(labelExpr="slice(datum.label, 2)")
     days = day_axis()
     if most_px:
         days = days.scale(type="utc", range=[0, alt.ExprRef(f"min(width, {most_px})")])

@@ -40,7 +40,9 @@ _GLUE_SPARK = "service = 'glue' AND kind IN ('spark', 'streaming') AND run_no IS
 def list_changes(outcome: Outcome) -> None:
     rows = outcome.changes.rows
     if len(rows) > MOST_LISTED:
-        tables.show(outcome.changes, "scenario-changes", labels={"matched_micros": "Their cost"})
+        widths = {name: st.column_config.Column(text.heading(name), width=370) for name in ("change", "note")}
+        labels = {"matched_micros": "Their cost"}
+        tables.show(outcome.changes, "scenario-changes", labels=labels, config=widths, wrapped=True)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             place = st.selectbox("Take one out", range(len(rows)), None, lambda place: rows[place]["change"])
             st.button("Remove", on_click=scenarios.remove, args=(place,), disabled=place is None)

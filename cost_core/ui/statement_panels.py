@@ -96,7 +96,9 @@ def one_team(statement: Statement) -> None:
         _download("PDF statement", f"{stem}.pdf", partial(documents.team_pdf, statement, team))
         _download("Excel statement", f"{stem}.xlsx", partial(documents.team_workbook, statement, team))
     own = statement.only(team.__eq__)
-    tables.show(own.jobs(), "jobs", (*_JOB_COLUMNS, "reason"), empty="This team has only adjustments this month.")
+    jobs = own.jobs()
+    shown = [name for name in _JOB_COLUMNS if name != "unmatched_micros" or any(row[name] for row in jobs.rows)]
+    tables.show(jobs, "jobs", (*shown, "reason"), empty="This team has only adjustments this month.")
     if (adjustments := own.adjustments()).rows:
         st.markdown("**Adjustments**")
         tables.show(adjustments, "adjustments", ("for_month", "job", "service", "adjustment_micros", "reason"))

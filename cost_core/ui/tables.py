@@ -15,6 +15,7 @@ from cost_core.report_table import Table
 from cost_core.ui import access, text
 
 MOST_SHOWN = 1000
+_WRAPPED_PX = 62  # the grid wraps text only in rows over 4 rem high
 _OPEN = "open row"
 _EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
@@ -31,6 +32,7 @@ def show(
     whole: Callable[[], Table] | None = None,
     empty: str = "There is nothing to list.",
     most: int = MOST_SHOWN,
+    wrapped: bool = False,
 ) -> Row | None:
     """Show `columns`, and offer all of them for download. `name` names the files, and is unique on its page.
 
@@ -55,6 +57,7 @@ def show(
         pa.table(arrays),
         column_config=styles | dict(config or {}),
         hide_index=True,
+        row_height=_WRAPPED_PX if wrapped else None,
         placeholder=money.UNKNOWN,
         alt=text.heading(name.replace("-", " ")),
     )
@@ -107,18 +110,25 @@ def _content(make: Callable[[], Table], ending: str) -> bytes:
 def _array(column: str, rows: list[Row], is_share: bool) -> pa.Array:
     cells = [row[column] for row in rows]
     if column.endswith("_micros"):
-        return pa.array([None if cell is None else cell / money.MICROS for cell in cells], pa.float64())
+        return pa.array([None if cell is None else _dollars(cell) for cell in cells], pa.float64())
     if column == "service":
         return pa.array([text.SERVICES.get(cell, cell) for cell in cells], pa.string())
+    if column == "workflow":
+        return pa.array([text.value(column, cell) for cell in cells], pa.string())
     # The grid cuts off the digits beyond a column's step, so they are rounded here.
-    array = pa.array([_plain(cell, 3 if is_share else 1) for cell in cells])
+    array = pa.array([_plain(cell, 100 if is_share else 1) for cell in cells])
     return array.cast(pa.string()) if pa.types.is_null(array.type) else array
 
 
-def _plain(cell: Any, digits: int) -> Any:
+def _dollars(micros: int) -> float:
+    """The grid would show a sliver below zero as -$0.00."""
+    return 0.0 if -money.MICROS / 200 < micros < 0 else micros / money.MICROS
+
+
+def _plain(cell: Any, scale: int) -> Any:
     if isinstance(cell, datetime):
         return cell.replace(tzinfo=None)
-    return round(float(cell), digits) if isinstance(cell, Decimal | float) else cell
+    return round(round(float(cell) * scale, 1) / scale, 3) if isinstance(cell, Decimal | float) else cell
 
 
 def _style(column: str, label: str, kind: pa.DataType, is_share: bool) -> Any:

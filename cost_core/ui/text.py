@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import streamlit as st
 
 from cost_core import money
+from cost_core.database import Row
 from cost_core.errors import SparkCostError
 from cost_core.wording import SERVICES as SERVICES
 from cost_core.wording import day as day
@@ -89,6 +90,11 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def runs(total: Row) -> str:
+    """A run counts on the day that it started, so a period can have a cost and no runs."""
+    return "No run started" if total["used_micros"] and not total["runs"] else count(total["runs"], "run")
+
+
 def value(dimension: str, given: object) -> str:
     """A dimension's value as people know it."""
     name = "(none)" if given is None else str(given)
@@ -99,5 +105,5 @@ def heading(column: str) -> str:
     """`cost_micros` is `Cost`."""
     if column.startswith("tag:"):
         return f"Tag {column[4:]}"
-    words = column.removesuffix("_micros").removesuffix("_share").replace("_", " ")
+    words = column.removesuffix("_micros").removesuffix("_share").replace("_", " ").replace("setup", "set-up")
     return words[:1].upper() + words[1:]

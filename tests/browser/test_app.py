@@ -120,3 +120,25 @@ def test_a_team_keeps_its_colour_under_a_filter(serve, page, small_home):
     page.get_by_role("option", name="Sales").click()
     expect(bars).to_have_count(1)
     expect(bars).to_have_attribute("fill", colours.PALETTE[1])
+    expect(page.locator(".role-legend-label")).to_have_text(["Sales"])
+
+
+def test_an_upload_past_the_limit_is_refused(serve, page, empty_home, tmp_path):
+    with (path := tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(501 * 2**20)
+    page.goto(f"{serve(empty_home)}/data")
+    page.locator("input[type=file]").set_input_files(path)
+    expect(page.get_by_test_id("stFileUploader")).to_contain_text(re.compile(r"must be 500(\.0)? ?MB or smaller"))
+
+
+def test_the_browsers_zone_and_locale_move_no_day(serve, browser, small_home):
+    address, seen = serve(small_home), []
+    for zone, locale in (("UTC", "en-US"), ("America/Los_Angeles", "de-DE")):
+        with browser.new_context(viewport=driving.LAPTOP, timezone_id=zone, locale=locale) as context:
+            page = context.new_page()
+            page.goto(f"{address}/jobs?job=etl")
+            expect(page.locator(".role-axis-label")).to_have_count(6)
+            cells = page.get_by_test_id("stDataFrame").locator("td")
+            expect(cells.nth(1)).to_contain_text("2026-")
+            seen.append((page.locator(".role-axis-label").all_text_contents(), cells.nth(1).text_content()))
+    assert seen[0] == seen[1]

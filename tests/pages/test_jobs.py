@@ -1,4 +1,5 @@
 from cost_core.ledger.reader import open_reader
+from tests import facts
 from tests.pages.reading import rows, tiles, words
 
 
@@ -12,6 +13,16 @@ def test_one_job_with_its_failures(open_page, small_home):
         "Median runtime": "60.0 min",
     }
     assert [row["status"] for row in rows(app)] == ["failed", "succeeded", "succeeded"]
+
+
+def test_a_stream_that_started_before_the_period(open_page, home):
+    facts.land(home, facts.glue_run("stream", hours=24 * 20, kind="streaming"))
+    listed = open_page("jobs", home, period="7d")
+    assert any("adds to the cost but not to the count" in str(part.proto) for part in listed.main)
+    app = open_page("jobs", home, job="stream", period="7d")
+    assert "1 run started before this period and went on into it." in words(app)
+    assert "unknown" not in words(app)
+    assert [tile.proto.delta_description for tile in app.metric][:3:2] == ["No run started", ""]
 
 
 def test_finding_a_job(open_page, small_home):

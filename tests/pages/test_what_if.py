@@ -72,6 +72,12 @@ def test_a_change_goes_on_to_a_scenario(open_page, full_home):
     assert (change.jobs, change.workers, change.flex, change.worker_type) == (("customer-360-build",), 30, True, None)
 
 
+def test_the_page_opens_on_a_batch_job_though_a_stream_costs_more(open_page, home):
+    facts.land(home, facts.glue_run("stream", hours=48, kind="streaming"), facts.glue_run("load"))
+    picker = open_page("what_if", home).selectbox(key="url_job")
+    assert (picker.options, picker.value) == (["stream", "load"], "load")
+
+
 def test_a_stream_costs_what_its_capacity_does(open_page, full_home):
     app = open_page("what_if", full_home, job="payments-stream", workers="2")
     assert (tiles(app)["Cost a day"], tiles(app)["Saving a month"]) == ("$21.12", "$950.40")

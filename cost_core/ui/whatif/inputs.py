@@ -90,7 +90,9 @@ def pick_job(reader: Reader, with_steady: bool = False) -> Job | None:
     asked, offered = url.get("job"), jobs.job_choices(reader, kinds)
     if not (names := list(dict.fromkeys([*offered, *filter(None, [asked])]))):
         return None
-    name = url.choice("Job", "job", names, widget=clearing(OF_ONE_JOB))
+    costed = reader.slice(("job", "kind")).rows
+    dearest_batch = next((row["job"] for row in costed if row["kind"] in jobs.SIZED_KINDS and row["runs"]), None)
+    name = url.choice("Job", "job", names, dearest_batch, widget=clearing(OF_ONE_JOB))
     found = (steady.all_jobs if with_steady else jobs.find_jobs)(reader, [name])
     places = {_place(job): job for job in found if job.name == name} or {_place(job): job for job in found}
     if len(places) == 1:
