@@ -42,23 +42,30 @@ def to_workbook(sheets: Mapping[str, Table]) -> bytes:
 
     content = io.BytesIO()
     options = {"strings_to_formulas": False, "strings_to_urls": False, "remove_timezone": True}
-    with xlsxwriter.Workbook(content, options | {"default_date_format": "yyyy-mm-dd"}) as book:
-        bold, amount = book.add_format({"bold": True}), book.add_format({"num_format": "$#,##0.00"})
-        instant = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
-        for title, table in sheets.items():
-            if len(table.rows) > _EXCEL_ROWS:
-                raise InputError(f"Excel holds {_EXCEL_ROWS:,} rows and this has {len(table.rows):,}. Use CSV.")
-            shown, sheet = table.in_dollars(), book.add_worksheet(title)
-            # `write` would take `{=...}` for an array formula whatever the options say.
-            sheet.add_write_handler(str, lambda target, *cell: target.write_string(*cell))
-            sheet.write_row(0, 0, shown.columns, bold)
-            for line, row in enumerate(shown.rows, 1):
-                for place, (name, cell) in enumerate(row.items()):
-                    style = amount if name.endswith("_usd") else instant if hasattr(cell, "hour") else None
-                    sheet.write(line, place, cell, style)
-            sheet.freeze_panes(1, 0)
-            sheet.autofit()
+    try:
+        with xlsxwriter.Workbook(content, options | {"default_date_format": "yyyy-mm-dd"}) as book:
+            _add_sheets(book, sheets)
+    except xlsxwriter.exceptions.FileCreateError as problem:
+        raise problem.args[0] from None  # the OSError of its temporary files
     return content.getvalue()
+
+
+def _add_sheets(book: Any, sheets: Mapping[str, Table]) -> None:
+    bold, amount = book.add_format({"bold": True}), book.add_format({"num_format": "$#,##0.00"})
+    instant = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+    for title, table in sheets.items():
+        if len(table.rows) > _EXCEL_ROWS:
+            raise InputError(f"Excel holds {_EXCEL_ROWS:,} rows and this has {len(table.rows):,}. Use CSV.")
+        shown, sheet = table.in_dollars(), book.add_worksheet(title)
+        # `write` would take `{=...}` for an array formula whatever the options say.
+        sheet.add_write_handler(str, lambda target, *cell: target.write_string(*cell))
+        sheet.write_row(0, 0, shown.columns, bold)
+        for line, row in enumerate(shown.rows, 1):
+            for place, (name, cell) in enumerate(row.items()):
+                style = amount if name.endswith("_usd") else instant if hasattr(cell, "hour") else None
+                sheet.write(line, place, cell, style)
+        sheet.freeze_panes(1, 0)
+        sheet.autofit()
 
 
 def to_xlsx(table: Table) -> bytes:

@@ -22,7 +22,8 @@ _RUN_COLUMNS = (
 )
 _CHARGED = """
 SELECT run_no, string_agg(DISTINCT team, ', ' ORDER BY team) AS team, min(day) AS first_day, max(day) AS last_day,
-    if(bool_and(billed), 'billed', 'estimated') AS basis, sum(used_micros)::BIGINT AS used_micros,
+    CASE WHEN bool_and(billed) THEN 'billed' WHEN bool_or(billed) THEN 'partly estimated' ELSE 'estimated' END AS basis,
+    sum(used_micros)::BIGINT AS used_micros,
     sum(idle_micros)::BIGINT AS idle_micros, sum(cost_micros)::BIGINT AS cost_micros
 FROM ledger WHERE {where} AND run_no IN (
     SELECT run_no FROM ledger WHERE {where} AND run_no > 0

@@ -57,8 +57,12 @@ class Job:
     cohorts: Sequence[Cohort] = ()  # the latest last; none for an event log with no run, or a typed workload
     monthly_runs: int = 0  # in the last 30 days of the data
     curves: Sequence[Callable[[], Curve | None]] = field(default=(), repr=False)  # the best first
-    # Its real cluster against on-demand nodes of one type with no EBS, which is how sizes are priced.
-    price_factor: float = 1
+    # A worker and the primary of its real cluster, against an on-demand worker with no EBS, as sizes are priced.
+    node_factors: tuple[float, float] | None = None
+
+    def price_factor(self, workers: int) -> float:
+        worker, primary = self.node_factors or (1, 1)
+        return (workers * worker + primary) / (workers + 1)
 
     @cached_property
     def curve(self) -> Curve | None:
@@ -158,7 +162,7 @@ def load_jobs(reader: Reader, names: tuple[str, ...] | None = None) -> list[Job]
     for row in _log_rows(reader, cursor, cohorts, names):
         logs[row["job_no"] or row["name"]].append(row)
     measured = {row["job_no"]: row for row in database.rows(cursor, database.read_sql(__file__, "job_metrics.sql"))}
-    factors = _price_factors(reader, cursor) if "cluster" in cohorts["kind"].unique().to_pylist() else {}
+    factors = _node_factors(reader, cursor) if "cluster" in cohorts["kind"].unique().to_pylist() else {}
     jobs = []
     for job_no, grouped in groupby(_cohort_rows(reader, cohorts), itemgetter("job_no")):
         rows = list(grouped)
@@ -170,7 +174,7 @@ def load_jobs(reader: Reader, names: tuple[str, ...] | None = None) -> list[Job]
             curves.append(partial(evidence.metrics_curve, run, _size_of(run)))
         place = (last["service"], last["account"], last["region"])
         monthly_runs = sum(row["recent_runs"] for row in rows)
-        jobs.append(Job(last["job"], own[-1].setup, *place, own, monthly_runs, curves, factors.get(job_no, 1)))
+        jobs.append(Job(last["job"], own[-1].setup, *place, own, monthly_runs, curves, factors.get(job_no)))
     return [*jobs, *filter(None, (_lone_job(reader, logs[name]) for name in sorted(logs, key=str)))]
 
 
@@ -235,12 +239,13 @@ def _cohort_rows(reader: Reader, table: pa.Table) -> list[database.Row]:
     return rows
 
 
-def _price_factors(reader: Reader, cursor: database.Connection) -> dict[int, float]:
+def _node_factors(reader: Reader, cursor: database.Connection) -> dict[int, tuple[float, float]]:
     rows = database.rows(cursor, database.read_sql(__file__, "job_clusters.sql"))
-    seconds, micros = (np.array([row[name] for row in rows], float) for name in ("seconds", "micros"))
+    names = ("seconds", "workers", "micros", "primary_micros")
+    seconds, workers, micros, primary = (np.array([row[name] for row in rows], float) for name in names)
     plain = full_size_costs(reader.book, [_size_of(row) for row in rows], [row["region"] for row in rows], seconds)
-    factors = np.nan_to_num(micros / money.MICROS / plain.usd, nan=1, posinf=1)
-    return dict(zip((row["job_no"] for row in rows), factors.tolist(), strict=True))
+    factors = np.array([(micros - primary) / workers, primary]) / (plain.usd * money.MICROS / (workers + 1))
+    return {row["job_no"]: (*own,) for row, own in zip(rows, factors.T.tolist(), strict=True) if np.isfinite(own).all()}
 
 
 def _size_of(row: database.Row) -> Setup:

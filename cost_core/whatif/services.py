@@ -38,7 +38,7 @@ class _Need:
     seconds: np.ndarray
     held_share: float
     memory_gb: float
-    price_factor: float
+    job: Job
 
     @property
     def from_emr(self) -> bool:
@@ -64,7 +64,7 @@ def compare_services(
         raise InputError(now.refused[0] if now.refused else f"{job.name!r} has no successful run to predict from.")
     seconds = np.array([now.seconds, now.low_seconds, now.high_seconds])
     memory_gb = now.setup.memory_gb or now.setup.vcpu * _USUAL_GB_PER_VCPU
-    need = _Need(now.setup, job.region, seconds, now.held_share, memory_gb, job.price_factor)
+    need = _Need(now.setup, job.region, seconds, now.held_share, memory_gb, job)
     on_emr = seconds if need.from_emr else seconds / assumptions.emr_speed
     on_glue = seconds * assumptions.emr_speed if need.from_emr else seconds
     found = [
@@ -115,8 +115,8 @@ def _ec2(book: PriceBook, need: _Need, seconds: np.ndarray, assumed: Assumptions
     ]
     usd = _instances_usd(book, need, groups, alive, ("ec2_usd", "fee_usd", *["ebs_usd"] * (not need.from_emr)))
     notes = [*setups.cautions(need.setup, Setup("cluster", name, nodes))]
-    if need.price_factor != 1 and not spot:
-        usd = usd * need.price_factor
+    if need.job.node_factors and not spot:
+        usd = usd * need.job.price_factor(nodes)
         notes += ["It is priced with the Spot share, EBS and primary of its latest cluster."]
     note = " ".join(notes) or None
     work_share = seconds[0] / _billed_seconds(book, alive)[0]

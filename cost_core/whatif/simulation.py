@@ -57,7 +57,7 @@ def simulate(book: PriceBook, asks: Sequence[tuple[Job, Change]]) -> list[Outcom
     which = np.tile(np.arange(len(asks)), 3)
     costs = full_size_costs(book, after, [job.region for job, _ in asks], runtimes.ravel(), which)
     runtimes = with_flex_doubt(runtimes, [setup.flex - job.setup.flex for job, setup, _ in moves])
-    usd = costs.usd.reshape(3, -1) * shares * [job.price_factor for job, _ in asks]
+    usd = costs.usd.reshape(3, -1) * shares * [job.price_factor(setup.workers) for job, setup, _ in moves]
     figures = np.vstack([runtimes, usd, costs.hours[: len(asks)] * shares, shares]).T
     rows = np.where(np.isnan(figures), np.array(None), figures).tolist()
     return [

@@ -125,7 +125,8 @@ def observed_runs(reader: Reader, job: Job) -> Table:
     ]
     full = full_size_costs(reader.book, sizes, [job.region] * len(runs), np.array([run["seconds"] for run in runs]))
     reported_hours = np.array([run["dpu_seconds"] or np.nan for run in runs]) / 3600
-    costs = job.price_factor * full.usd * np.where(reported_hours > 0, reported_hours / full.hours, 1)
+    costs = full.usd * [job.price_factor(size.workers) for size in sizes]
+    costs *= np.where(reported_hours > 0, reported_hours / full.hours, 1)
     rows = [
         (run["started_ms"], size.workers, size.worker_type, run["seconds"], to_micros(usd))
         for run, size, usd in zip(runs, sizes, costs.tolist(), strict=True)

@@ -39,6 +39,14 @@ def test_unzipping_on_a_full_disk_does_not_blame_the_file(run, home, sparkcost, 
     assert sparkcost("import", path).exit_code == 0
 
 
+@pytest.mark.parametrize("ending", ["csv", "json", "xlsx", "parquet"])
+def test_exporting_to_a_full_disk_keeps_the_earlier_file(run, tmp_path, ending):
+    (path := tmp_path / f"costs.{ending}").write_text("earlier")
+    failed = run("report", "--output", path, preexec_fn=fill_the_disk)
+    assert (failed.returncode, "Traceback" in failed.stderr) == (1, False), failed.stderr
+    assert path.read_text() == "earlier"
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 def test_printing_to_a_full_disk(run):
     with Path("/dev/full").open("w") as full:

@@ -7,6 +7,7 @@ import pytest
 from cost_core.home import Home
 from cost_core.ledger import comparisons, coverage, jobs, pivots
 from cost_core.ledger.reader import open_reader
+from cost_core.ledger.run_lists import list_runs
 from cost_core.ledger.selection import EVERYTHING, Selection, preset
 from cost_core.records import SourceStatus
 from cost_core.ui import charts, colours, filters
@@ -93,3 +94,8 @@ def test_charts_draw_every_dollar(full_home, monkeypatch, by, limit):
 def test_presets_end_at_the_last_day_with_data(name, first, last):
     days = filters.days(preset(name, date(2026, 1, 5), date(2026, 3, 3)))
     assert [f"{day:%m-%d}" for day in days] == [first, last]
+
+
+def test_a_run_with_a_bill_for_some_of_its_days_is_partly_estimated(home):
+    facts.land(home, facts.glue_run("stream", hours=40), facts.line(200, on=0))
+    assert [row["basis"] for row in list_runs(open_reader(home), EVERYTHING).rows] == ["partly estimated"]

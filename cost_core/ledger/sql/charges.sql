@@ -128,7 +128,7 @@ FROM batch_pools ORDER BY pool_id;
 -- runs it paid for, and a tag's EC2 and EBS count as far as they found a cluster.
 INSERT INTO store.bill_days
 WITH moved AS (
-    SELECT day, workload.service, sum(used_micros) AS micros
+    SELECT day, workload.service, coalesce(sum(used_micros), 0) AS micros
     FROM store.charges JOIN store.workloads AS workload USING (workload_id)
     WHERE day BETWEEN $first_day AND $last_day
         AND pool_id IN (SELECT pool_id_of(day, pool_no) FROM bill_pools WHERE service IS NULL)

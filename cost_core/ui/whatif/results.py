@@ -97,7 +97,7 @@ def every_size(outcomes: Sequence[Outcome], monthly_runs: int, name: str) -> Non
 
 def prices_caption(reader: Reader, outcome: Outcome) -> None:
     nodes = "Priced with the Spot share, EBS and primary of its latest cluster"
-    if outcome.job.price_factor == 1:
+    if not outcome.job.node_factors:
         nodes = "On-demand EC2 and the EMR fee for the workers and a primary, with no EBS"
     parts = (
         "Shaded bands are 90% ranges",

@@ -2,6 +2,7 @@
 
 import pytest
 
+from cost_core.home import Home
 from cost_core.ledger.reader import open_reader
 from cost_core.whatif import sweeps
 from cost_core.whatif.assumptions import Assumptions
@@ -24,6 +25,14 @@ def test_a_job_on_spot_is_not_priced_on_demand(home):
     assert sweeps.observed_runs(reader, job).rows[0]["cost_micros"] == paid
     today = next(row for row in compare_services(reader.book, job, Assumptions()).rows if row["current"])
     assert today["cost_micros"] == paid
+
+
+def test_more_workers_do_not_bring_more_primaries(home, tmp_path):
+    for place, core in ((home, 4), (larger := Home(tmp_path / "larger"), 8)):
+        land(place, cluster(hours=2, core=core, market="spot", auto_terminate=True))
+    reader = open_reader(home)
+    (doubled,) = simulate(reader.book, [(*find_jobs(reader, ["name-j-A"]), Change(workers=8))])
+    assert doubled.usd / doubled.seconds * 7200 == pytest.approx(open_reader(larger).total()["cost_micros"] / 1e6)
 
 
 def test_leaving_flex_keeps_the_usage_of_the_runs_that_give_the_time(home):
