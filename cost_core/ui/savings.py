@@ -16,7 +16,7 @@ from cost_core.insights.plan import as_scenario, make_plan
 from cost_core.ledger.selection import Selection
 from cost_core.report_table import Table
 from cost_core.ui import charts, colours, filters, navigation, savings_charts, scenarios, tables, text, tiles, url
-from cost_core.ui.savings_detail import chosen_advice, chosen_reader
+from cost_core.ui.savings_detail import chosen_advice
 from cost_core.ui.visit import Visit
 from cost_core.ui.whatif import inputs
 
@@ -117,7 +117,8 @@ def plan(here: Visit) -> None:
 
 
 def realised_savings(here: Visit) -> None:
-    table = realised.realised(chosen_reader(here))
+    teams = url.get_all("team")
+    table = realised.realised(here.reader.for_teams(teams) if teams else here.reader)
     text.caption(f"Each job's latest change of configuration in the last {realised.DAYS} days of data")
     if not table.rows:
         text.info("No job has changed its configuration. After a change, its next runs show here what it saved.")

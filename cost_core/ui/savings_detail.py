@@ -7,7 +7,6 @@ from cost_core.insights import decisions
 from cost_core.insights.findings import listing
 from cost_core.insights.findings.advice import MOST_NOTE, Advice, Finding, advise, decide
 from cost_core.insights.findings.claims import KINDS
-from cost_core.ledger.reader import Reader
 from cost_core.ui import navigation, tables, text, tiles, url, visit
 from cost_core.ui.visit import Visit
 from cost_core.whatif.jobs import SIZED_KINDS, STEADY_KINDS
@@ -15,13 +14,8 @@ from cost_core.whatif.jobs import SIZED_KINDS, STEADY_KINDS
 _RUN_COLUMNS = ("started_at", "status", "runtime_seconds", "cost_micros", "run")
 
 
-def chosen_reader(here: Visit) -> Reader:
-    """The viewer's reader, narrowed to the teams in the filter."""
-    return here.reader.for_teams(teams) if (teams := url.get_all("team")) else here.reader
-
-
 def chosen_advice(here: Visit) -> Advice:
-    return advise(chosen_reader(here)) or st.stop()
+    return advise(here.reader, url.get_all("team")) or st.stop()
 
 
 def show_if_asked() -> None:
@@ -88,7 +82,7 @@ def _decision(here: Visit, finding: Finding) -> None:
             }
     if status := next((status for status, chosen in clicked.items() if chosen), None):
         with text.calm():
-            decide(chosen_reader(here), [finding.id], status, here.viewer.name, note)
+            decide(here.reader, [finding.id], status, here.viewer.name, note, url.get_all("team"))
             _close()
             st.rerun()
 

@@ -27,7 +27,7 @@ def command(home: Home, target: str | None, teams: tuple[str, ...], with_dismiss
     from cost_core.insights.findings import advice, listing
 
     percent, reader = None if target is None else _percent(target), open_reader(home)
-    found = advice.advise(reader.for_teams(teams) if teams else reader)
+    found = advice.advise(reader, teams)
     if not found:
         say("There is no data yet. Try `sparkcost import`, `collect` or `demo`.")
         return Table(listing.COLUMNS, [])

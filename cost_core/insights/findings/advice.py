@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from cost_core import times
 from cost_core.errors import InputError
 from cost_core.insights import decisions
@@ -83,26 +85,31 @@ def total(findings: list[Finding]) -> int:
     return sum(finding.saving_micros or 0 for finding in findings)
 
 
-def advise(reader: Reader) -> Advice | None:
-    """None when the ledger is empty. The work is done once for each version of the data and of the decisions."""
+def advise(reader: Reader, teams: Sequence[str] = ()) -> Advice | None:
+    """None when the ledger is empty. With teams, only the findings that they own, and their part of each saving.
+
+    The search is made once for each version of the data, whichever teams are asked for.
+    """
     statuses = tuple((found, decision.status) for found, decision in decisions.load(reader.home).items())
-    return _advice(reader, statuses) if reader.span() else None
+    return _advice(reader, tuple(teams), statuses) if reader.span() else None
 
 
-def find(reader: Reader, ids: Sequence[str]) -> list[Finding]:
+def find(reader: Reader, ids: Sequence[str], teams: Sequence[str] = ()) -> list[Finding]:
     """Only findings that the reader can see: for a member, those of their own teams."""
-    advice = advise(reader)
+    advice = advise(reader, teams)
     known = {finding.id: finding for finding in advice.findings} if advice else {}
     if missing := [found for found in ids if found not in known]:
         raise InputError(f"There is no finding {missing[0][:40]!r} now. `sparkcost advise --all` lists their ids.")
     return [known[found] for found in ids]
 
 
-def decide(reader: Reader, ids: Sequence[str], status: str, who: str, note: str = "") -> list[Finding]:
+def decide(
+    reader: Reader, ids: Sequence[str], status: str, who: str, note: str = "", teams: Sequence[str] = ()
+) -> list[Finding]:
     """Accept or dismiss findings, or open them again."""
     if len(note) > MOST_NOTE:
         raise InputError(f"A note can have at most {MOST_NOTE:,} characters.")
-    chosen = find(reader, ids)
+    chosen = find(reader, ids, teams)
     month, _ = _claims(reader)
     made = [
         decisions.Decision(
@@ -117,8 +124,10 @@ def decide(reader: Reader, ids: Sequence[str], status: str, who: str, note: str 
 
 
 @per_reader
-def _advice(reader: Reader, statuses: tuple[tuple[str, str], ...]) -> Advice:
+def _advice(reader: Reader, teams: tuple[str, ...], statuses: tuple[tuple[str, str], ...]) -> Advice:
     month, claims = _claims(reader)
+    if teams:
+        month, claims = _part(month, claims, reader.for_teams(teams))
     findings = list(stacking.stack(month, claims, dict(statuses)))
     findings.sort(
         key=lambda f: (not f.saving_micros, not f.claim.lowers_bill, -(f.worth_micros or 0), -f.subject.cost_micros)
@@ -138,6 +147,17 @@ def _claims(reader: Reader) -> tuple[Month, list[Claim]]:
         jobs = known_jobs(month, loaded.result())
         tasks += [pool.submit(_apply, rule, month, jobs) for rule in _JOB_RULES]
     return month, sorted((claim for task in tasks for claim in task.result()), key=stacking.turn)
+
+
+def _part(whole: Month, claims: list[Claim], seen_by: Reader) -> tuple[Month, list[Claim]]:
+    month, seen, kept = whole.part(seen_by), set(seen_by.teams()), []
+    for claim in claims:
+        if teams := [team for team in claim.subject.teams if team in seen]:
+            about = claim.subject
+            rows = whole.on_clusters(claim.clusters) if about.kind == "fleet" else about.rows
+            subject = replace(about, teams=teams, cost_micros=month.cost(rows))
+            kept.append(replace(claim, subject=subject, rows=claim.rows[month.micros[claim.rows] != 0]))
+    return month, kept
 
 
 def _apply(rule: Callable[..., Iterator[Claim]], *facts: object) -> list[Claim]:

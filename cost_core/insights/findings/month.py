@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
 
@@ -22,11 +22,16 @@ _MISSED_RUNS = 3
 _LATEST_RUNS = 8
 
 _ROWS = """
-SELECT micros, run_no, coalesce(cluster, '') AS cluster, coalesce(started_ms, 0) AS started_ms, seconds, setup,
-    input_bytes::DOUBLE AS input_bytes, coalesce(attempt > 0, false) AS retry,
+SELECT micros, subject_no, run_no, coalesce(cluster, '') AS cluster, coalesce(started_ms, 0) AS started_ms,
+    seconds, setup, input_bytes::DOUBLE AS input_bytes, coalesce(attempt > 0, false) AS retry,
     coalesce(status = 'succeeded', false) AS succeeded, coalesce(status IN ('failed', 'timeout'), false) AS failed,
     coalesce(status = 'timeout', false) AS timed_out
 FROM month_rows ORDER BY subject_no, started_ms, run_no, cluster
+"""
+_PART = """
+SELECT place, sum(micros)::BIGINT AS micros
+FROM (SELECT * REPLACE (coalesce(cluster, '') AS cluster) FROM month_charges)
+JOIN whole USING (subject_no, run_no, cluster) GROUP BY place
 """
 # Idle money that runs carry is still a workload of the cluster's own, so it has the cluster's owner.
 _OWNERS = """
@@ -86,8 +91,10 @@ class Month:
     first_day: date
     last_day: date
     subjects: list[Subject]  # those that have not ended
+    places: pa.Table  # the subject of each workload's money
     clusters: pa.Array
     micros: np.ndarray
+    subject_no: np.ndarray
     run_no: np.ndarray
     started_ms: np.ndarray
     seconds: np.ndarray
@@ -101,6 +108,21 @@ class Month:
     @property
     def period(self) -> dict[str, date]:
         return {"first_day": self.first_day, "last_day": self.last_day}
+
+    def part(self, seen_by: Reader) -> "Month":
+        """The same rows with only the money that another reader sees. Subjects are those that keep some."""
+        cursor = seen_by.cursor()
+        cursor.register("month_places", self.places)
+        _run(cursor, "month_charges", self.period)
+        keys = {"subject_no": self.subject_no, "run_no": self.run_no, "cluster": self.clusters}
+        cursor.register("whole", pa.table(keys | {"place": np.arange(len(self.micros))}))
+        found, micros = cursor.sql(_PART).to_arrow_table(), np.zeros_like(self.micros)
+        micros[found["place"].to_numpy()] = found["micros"].to_numpy()
+        edges = np.concatenate([[0], micros.cumsum()])
+        costs = edges[[each.stop for each in self.subjects]] - edges[[each.start for each in self.subjects]]
+        pairs = zip(self.subjects, costs.tolist(), strict=True)
+        subjects = [msgspec.structs.replace(subject, cost_micros=cost) for subject, cost in pairs if cost]
+        return replace(self, subjects=subjects, micros=micros)
 
     def of_kind(self, *kinds: str) -> Iterator[Subject]:
         return (subject for subject in self.subjects if subject.kind in kinds)
@@ -167,16 +189,20 @@ class Month:
 
 def load_month(reader: Reader, last_day: date) -> Month:
     first_day, cursor = last_day - timedelta(days=DAYS - 1), reader.cursor()
-    database.run_script(
-        cursor, database.read_sql(__file__, "month.sql"), {"first_day": first_day, "last_day": last_day}
-    )
+    for step in ("month_places", "month_charges", "month_rows"):
+        _run(cursor, step, {"first_day": first_day, "last_day": last_day})
+    places = cursor.sql("SELECT workload_id, idle, subject_no, cluster FROM month_places").to_arrow_table()
     values = {"first_day": first_day, "least_micros": LEAST_MICROS}
     listed = cursor.sql(database.read_sql(__file__, "subjects.sql"), params=values).to_arrow_table()
     subjects = map(Subject, *(listed[name].to_pylist() for name in Subject.__struct_fields__))
     rows = cursor.sql(_ROWS).to_arrow_table()
     arrays = {name: rows[name].to_numpy() for name in rows.column_names if name != "cluster"}
     going = [subject for subject in subjects if not _has_ended(subject, last_day)]
-    return Month(reader, first_day, last_day, going, rows["cluster"].combine_chunks(), **arrays)
+    return Month(reader, first_day, last_day, going, places, rows["cluster"].combine_chunks(), **arrays)
+
+
+def _run(cursor: database.Connection, step: str, period: dict[str, date]) -> None:
+    database.run_script(cursor, database.read_sql(__file__, f"{step}.sql"), period)
 
 
 def _has_ended(subject: Subject, last_day: date) -> bool:

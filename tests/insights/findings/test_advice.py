@@ -100,6 +100,24 @@ def test_a_few_days_are_not_stretched_to_a_month_and_findings_stack(home):
         ("glue-version", "Risk", 14.08),
     ]
     assert total(advise(open_reader(home).for_teams(["Data"])).savings) == pytest.approx(0.4 * 31.68e6, abs=100)
+    filtered = advise(open_reader(home), ["data"])
+    assert filtered.spend_micros == pytest.approx(0.4 * 35.2e6, abs=100)
+    assert [(each.team, round(each.saving_micros / 1e6, 2)) for each in filtered.findings] == [
+        ("Data", 7.04),
+        ("Data", 5.63),
+    ]
+
+
+def test_a_team_filter_keeps_the_findings_that_the_team_owns(planted, planted_home):
+    reader, found = open_reader(planted_home), {}
+    for team in reader.teams():
+        own = advise(reader, [team])
+        charged = reader.total(Selection(own.first_day, own.last_day).where("team", team))
+        assert own.spend_micros == (charged["cost_micros"] or 0)
+        found |= {each.id: (team, each.worth_micros) for each in own.findings}
+    assert {each.team == found[each.id][0] for each in planted.findings if each.id in found} == {True}
+    on_glue = [each for each in planted.findings if each.subject.service == "glue"]
+    assert [found[each.id][1] for each in on_glue] == [each.worth_micros for each in on_glue]
 
 
 def test_a_real_bill_alone_puts_dev_endpoints_first(sparkcost, samples):
