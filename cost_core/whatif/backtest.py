@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from cost_core.report_table import Table
-from cost_core.whatif.jobs import Cohort, Job
+from cost_core.whatif.cohorts import Cohort
+from cost_core.whatif.jobs import Job
 from cost_core.whatif.prediction import input_ratio, predict
 
 COLUMNS = (

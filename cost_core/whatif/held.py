@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
+from cost_core.whatif.cohorts import Cohort
 from cost_core.whatif.evidence import Curve
-from cost_core.whatif.jobs import Cohort, Job
-from cost_core.whatif.prediction import only_ceiling
+from cost_core.whatif.jobs import Job
+from cost_core.whatif.prediction import as_class, only_ceiling
 from cost_core.whatif.setups import Setup, machine
 
 
@@ -32,7 +33,7 @@ def held_share(job: Job, setup: Setup, growth: float, seconds: float) -> float:
 
 def _fixed_share(job: Job, setup: Setup) -> float:
     """That of the runs which give the runtime, since a Flex run that is short of workers is longer and no dearer."""
-    seen = [cohort for cohort in job.cohorts if cohort.seconds]
+    seen = as_class(job, setup.flex)
     alike = [cohort for cohort in seen if cohort.setup.worker_type == setup.worker_type] or seen
     shares = {cohort.setup.vcpu: 1 if cohort.setup.auto_scaling else cohort.held_share for cohort in alike}
     if len(set(shares.values())) < 2:

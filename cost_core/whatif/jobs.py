@@ -8,7 +8,6 @@ from functools import cached_property, partial
 from itertools import groupby
 from operator import itemgetter
 
-import msgspec
 import numpy as np
 import pyarrow as pa
 
@@ -17,34 +16,21 @@ from cost_core.errors import InputError
 from cost_core.ledger.reader import Reader, per_reader
 from cost_core.records import spark_log
 from cost_core.whatif import evidence
+from cost_core.whatif.cohorts import Cohort, setup_of, with_cohorts
 from cost_core.whatif.costing import full_size_costs
 from cost_core.whatif.evidence import Curve
 from cost_core.whatif.job_names import jobs_of
 from cost_core.whatif.runtime.workload import Workload
-from cost_core.whatif.setups import DEFAULT_GLUE_VERSION, SMALLEST_GLUE, Setup, kind_of, machine, why_no_auto_scaling
+from cost_core.whatif.setups import DEFAULT_GLUE_VERSION, SMALLEST_GLUE, Setup, kind_of, machine, why_not_for
 
 SIZED_KINDS = ("spark", "cluster")
 STEADY_KINDS = ("streaming", "python-shell")
-SCALED_BELOW = 0.9  # a standard run that is billed for less of its size than this must have scaled
 _JOB_RUNS = """
 SELECT run_no, run_id, name, job, service, account, region, cluster, kind, status, started_ms, ended_ms, until_ms,
     first_day, last_day, glue_version, flex, worker_type, workers, max_capacity, execution_seconds, dpu_seconds,
     input_bytes
 FROM runs WHERE kind IN ('spark', 'streaming', 'cluster')
 """
-
-
-class Cohort(msgspec.Struct, frozen=True, gc=False):
-    """A job's runs on one setup. The times are of its latest 50 successful runs, and None when it has none."""
-
-    setup: Setup
-    runs: int
-    successes: int
-    seconds: float | None  # the median
-    low_seconds: float | None
-    high_seconds: float | None
-    input_bytes: float | None
-    held_share: float  # of the full size's DPU-seconds, as billed; below 1 with auto scaling or Flex
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +62,15 @@ class Job:
         for cohort in self.cohorts:
             if cohort.successes:
                 counts[cohort.setup.size] = counts.get(cohort.setup.size, 0) + cohort.successes
+        return counts
+
+    @cached_property
+    def failures(self) -> dict[tuple[str, str, int], int]:
+        """By `Setup.size`, for the sizes that have failed and never succeeded."""
+        counts: dict[tuple[str, str, int], int] = {}
+        for cohort in self.cohorts:
+            if cohort.failures and cohort.setup.size not in self.successes:
+                counts[cohort.setup.size] = counts.get(cohort.setup.size, 0) + cohort.failures
         return counts
 
     def has_run_around(self, worker_type: str, workers: int) -> bool:
@@ -115,6 +110,8 @@ def typed_job(
     if not workload.predict(1).seconds:
         raise InputError("The workload is empty. Give it serial or parallel minutes, or files and their latency.")
     name, on_glue = machine(worker_type).name, kind_of(worker_type) == "spark"
+    if on_glue and (reason := why_not_for("spark", name)):
+        raise InputError(f"{reason} A typed workload is a batch job.")
     setup = Setup("spark", name, 2, DEFAULT_GLUE_VERSION) if on_glue else Setup("cluster", name, 1)
     curve = partial(evidence.WorkloadCurve, workload, (readers or setup.executor_slots) / setup.executor_vcpu)
     return Job("workload", setup, "glue" if on_glue else "emr", region=region, curves=[curve])
@@ -164,14 +161,14 @@ def load_jobs(reader: Reader, names: tuple[str, ...] | None = None) -> list[Job]
     measured = {row["job_no"]: row for row in database.rows(cursor, database.read_sql(__file__, "job_metrics.sql"))}
     factors = _node_factors(reader, cursor) if "cluster" in cohorts["kind"].unique().to_pylist() else {}
     jobs = []
-    for job_no, grouped in groupby(_cohort_rows(reader, cohorts), itemgetter("job_no")):
+    for job_no, grouped in groupby(with_cohorts(reader.book, cohorts), itemgetter("job_no")):
         rows = list(grouped)
         own, last = [row["cohort"] for row in rows], rows[-1]
         curves: list[Callable[[], Curve | None]] = [
             partial(_log_curve, reader, row, own[-1].setup) for row in logs.pop(job_no, ())
         ]
         if run := measured.get(job_no):
-            curves.append(partial(evidence.metrics_curve, run, _size_of(run)))
+            curves.append(partial(evidence.metrics_curve, run, setup_of(run)))
         place = (last["service"], last["account"], last["region"])
         monthly_runs = sum(row["recent_runs"] for row in rows)
         jobs.append(Job(last["job"], own[-1].setup, *place, own, monthly_runs, curves, factors.get(job_no)))
@@ -223,41 +220,20 @@ def _log_names(reader: Reader) -> pa.Table:
     return jobs_of(reader.arrow("SELECT DISTINCT app_name FROM event_logs")["app_name"])
 
 
-def _cohort_rows(reader: Reader, table: pa.Table) -> list[database.Row]:
-    rows = table.to_pylist()
-    sizes = [_size_of(row) for row in rows]
-    metered = np.flatnonzero(table["dpu_seconds"].is_valid().to_numpy())
-    seconds = table["metered_seconds"].to_numpy()[metered]
-    full_hours = full_size_costs(reader.book, sizes, table["region"].to_pylist(), seconds, metered).hours
-    shares = np.ones(len(rows))
-    shares[metered] = np.nan_to_num(table["dpu_seconds"].to_numpy()[metered] / 3600 / full_hours, nan=1)
-    figures = Cohort.__struct_fields__[1:-1]
-    for row, setup, share in zip(rows, sizes, shares.tolist(), strict=True):
-        if (row["auto_scaling"] or (share < SCALED_BELOW and not setup.flex)) and not why_no_auto_scaling(setup):
-            setup = msgspec.structs.replace(setup, auto_scaling=True)
-        row["cohort"] = Cohort(setup, held_share=share, **{name: row[name] for name in figures})
-    return rows
-
-
 def _node_factors(reader: Reader, cursor: database.Connection) -> dict[int, tuple[float, float]]:
     rows = database.rows(cursor, database.read_sql(__file__, "job_clusters.sql"))
     names = ("seconds", "workers", "micros", "primary_micros")
     seconds, workers, micros, primary = (np.array([row[name] for row in rows], float) for name in names)
-    plain = full_size_costs(reader.book, [_size_of(row) for row in rows], [row["region"] for row in rows], seconds)
+    plain = full_size_costs(reader.book, [setup_of(row) for row in rows], [row["region"] for row in rows], seconds)
     factors = np.array([(micros - primary) / workers, primary]) / (plain.usd * money.MICROS / (workers + 1))
     return {row["job_no"]: (*own,) for row, own in zip(rows, factors.T.tolist(), strict=True) if np.isfinite(own).all()}
-
-
-def _size_of(row: database.Row) -> Setup:
-    name = machine(row["worker_type"]).name
-    return Setup(row["kind"], name, row["workers"], row.get("glue_version"), row.get("flex", False))
 
 
 def _log_curve(reader: Reader, row: database.Row, usual: Setup) -> evidence.LogCurve | None:
     """A log in which a Spark job failed counts only if its run is known to have succeeded."""
     log = read_log(reader, row["app_id"], row["attempt"])
     if row["seconds"] is not None:
-        return evidence.log_curve(log, _size_of(row), row["seconds"])
+        return evidence.log_curve(log, setup_of(row), row["seconds"])
     return None if log.failed_job_count else evidence.log_curve(log, usual, None)
 
 

@@ -32,7 +32,8 @@ SELECT * FROM (
         coalesce(worker_type, if(kind = 'spark' AND max_capacity NOT NULL, 'Standard', NULL)) AS worker_type,
         if(worker_type IS NULL, round(max_capacity)::BIGINT, workers) AS workers,
         coalesce(execution_seconds, (ended_ms - started_ms) / 1000) AS seconds,
-        coalesce(status, 'succeeded') = 'succeeded' AND seconds > 0 AS succeeded
+        coalesce(status, 'succeeded') = 'succeeded' AND seconds > 0 AS succeeded,
+        status IN ('failed', 'timeout') AS failed
     FROM job_runs AS run
     JOIN job_places AS place ON place.job = run.job AND place.service = run.service
         AND place.account IS NOT DISTINCT FROM run.account AND place.region IS NOT DISTINCT FROM run.region

@@ -4,10 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
+from cost_core.whatif.cohorts import SCALED_BELOW, Cohort
 from cost_core.whatif.evidence import Curve
-from cost_core.whatif.jobs import SCALED_BELOW, Cohort, Job
+from cost_core.whatif.jobs import Job
 from cost_core.whatif.runtime import history
 from cost_core.whatif.setups import Setup, machine
 
@@ -34,15 +36,15 @@ class _Series:
 
 def predict(asks: Sequence[Ask]) -> np.ndarray:
     """Rows of seconds, low and high, with a column for each ask. NaN where a job has no evidence."""
-    series: dict[tuple[Job, str], list[int]] = {}
+    series: dict[tuple[Job, str, bool], list[int]] = {}
     for position, (job, setup, _) in enumerate(asks):
-        series.setdefault((job, setup.worker_type), []).append(position)
-    seen = [_series(job, worker_type) for job, worker_type in series]
+        series.setdefault((job, setup.worker_type, setup.flex), []).append(position)
+    seen = [_series(*key) for key in series]
     sizes = np.array([setup.vcpu / growth for _, setup, growth in asks])
     predicted = _from_history(seen, list(series.values()), sizes)
     _under_ceilings(asks, seen, list(series.values()), predicted)
     doubts = np.zeros((2, len(asks)))
-    for (job, worker_type), positions, runs in zip(series, series.values(), seen, strict=True):
+    for (job, worker_type, _), positions, runs in zip(series, series.values(), seen, strict=True):
         if job.curve:
             own_sizes, growths = sizes[positions].tolist(), [asks[position][2] for position in positions]
             predicted[:, positions] = _from_curve(job.curve, runs, own_sizes, growths, predicted[:, positions])
@@ -52,17 +54,35 @@ def predict(asks: Sequence[Ask]) -> np.ndarray:
     return _widened(predicted, np.hypot(doubts, _other_doubts(asks)))
 
 
-def with_flex_doubt(predicted: np.ndarray, moves: Sequence[int]) -> np.ndarray:
-    """For moves to Flex (1) and from it (-1). Time spent short of workers is not billed, so price the runs first."""
-    return _widened(predicted, np.array([np.less(moves, 0), np.greater(moves, 0)]) * math.log(FLEX_SLOWDOWN))
+def with_flex_doubt(predicted: np.ndarray, to_flex: Sequence[bool]) -> np.ndarray:
+    """Time spent short of workers is not billed, so price the runs first."""
+    return _widened(predicted, np.outer([0, math.log(FLEX_SLOWDOWN)], to_flex))
 
 
-def _series(job: Job, worker_type: str) -> _Series:
-    """The runs on this worker type, else on the type most like it. At one size, the latest setup counts."""
+def as_class(job: Job, flex: bool) -> list[Cohort]:
+    """The successful runs as evidence for Flex or for standard. Of those at one size, the last counts.
+
+    That is the latest in this class, if any. On standard, a Flex run would take as long as it was billed for.
+    """
+    seen = [cohort for cohort in job.cohorts if cohort.successes]
+    return [
+        *(cohort if flex else _without_waiting(cohort) for cohort in seen if cohort.setup.flex != flex),
+        *(cohort for cohort in seen if cohort.setup.flex == flex),
+    ]
+
+
+def _without_waiting(cohort: Cohort) -> Cohort:
+    if cohort.setup.auto_scaling or cohort.held_share >= 1:
+        return cohort
+    times = {name: getattr(cohort, name) * cohort.held_share for name in ("seconds", "low_seconds", "high_seconds")}
+    return msgspec.structs.replace(cohort, held_share=1, **times)
+
+
+def _series(job: Job, worker_type: str, flex: bool) -> _Series:
+    """The runs on this worker type, else on the type most like it."""
     by_type: dict[str, dict[int, Cohort]] = {}
-    for cohort in job.cohorts:
-        if cohort.successes:
-            by_type.setdefault(cohort.setup.worker_type, {})[cohort.setup.workers] = cohort
+    for cohort in as_class(job, flex):
+        by_type.setdefault(cohort.setup.worker_type, {})[cohort.setup.workers] = cohort
     if not by_type:
         return _Series([], [])
     if worker_type not in by_type:
@@ -172,7 +192,21 @@ def _machine_doubt(source: str, target: str) -> tuple[float, float]:
 def _other_doubts(asks: Sequence[Ask]) -> np.ndarray:
     shell = np.array([setup.kind == "python-shell" != job.setup.kind for job, setup, _ in asks])
     growth = np.log([growth for _, _, growth in asks])
-    return np.hypot(np.log(_NO_SPARK)[:, None] * shell, growth * _GROWTH_DOUBT)
+    doubts = np.hypot(np.log(_NO_SPARK)[:, None] * shell, growth * _GROWTH_DOUBT)
+    for position, (job, setup, _) in enumerate(asks):
+        if job.setup.flex > setup.flex and not _has_run_on_standard(job, setup):
+            doubts[:, position] = np.hypot(doubts[:, position], _doubt_off_flex(job))
+    return doubts
+
+
+def _has_run_on_standard(job: Job, setup: Setup) -> bool:
+    return any(each.successes and not each.setup.flex and each.setup.size == setup.size for each in job.cohorts)
+
+
+def _doubt_off_flex(job: Job) -> tuple[float, float]:
+    """The workers that Flex withheld may not have been needed. Where the bill shows none, some may still have been."""
+    withheld = 0 if job.setup.auto_scaling else max(0, -math.log(job.held_share))
+    return 0 if withheld else math.log(FLEX_SLOWDOWN), withheld
 
 
 def _widened(predicted: np.ndarray, doubts: np.ndarray) -> np.ndarray:

@@ -80,9 +80,12 @@ def _choose(current: Outcome, considered: list[Outcome], limit_seconds: float) -
         return NOT_ENOUGH, None, f"The price of {current.setup.worker_type}{place} is not known."
     if current.setup.kind == "python-shell":
         return NOT_ENOUGH, None, "Only a run of the rewritten job would tell how long it takes on Python shell."
+    if current.failed_runs:
+        return NOT_ENOUGH, None, f"It has only failed on {current.setup.label}. Make it succeed there, or go back."
     # A typed figure's doubt is the same at every size, so there the slow ends are compared with each other.
     typed = current.job.is_typed
     enough_usd = ((current.high_usd or 0) if typed else current.usd) * _WORTH_MOVING
+    considered = [each for each in considered if not _likely_fails(each)]
     near = [each for each in (current, *considered) if typed or _within_step(current, each)]
     no_size = "No size tried" if typed else "No size tried within a 2x step"
     untried = [each for each in near if not each.observed_runs]
@@ -105,6 +108,16 @@ def _choose(current: Outcome, considered: list[Outcome], limit_seconds: float) -
         return NOT_ENOUGH, None, f"Another size may cost less, but could cost more. {advice}"
     deadline = " and meet the deadline" * (limit_seconds < math.inf)
     return KEEP, None, f"{no_size} is sure to cost less{deadline}.{further}"
+
+
+def _likely_fails(outcome: Outcome) -> bool:
+    """It has only failed at this size; or repeatedly at a larger one, and has succeeded only above that."""
+    job, (_, worker_type, workers) = outcome.job, outcome.setup.size
+    failed = [size for (_, name, size), runs in job.failures.items() if name == worker_type and runs > 1]
+    return bool(outcome.failed_runs) or any(
+        workers < size < min((count for _, name, count in job.successes if name == worker_type), default=0)
+        for size in failed
+    )
 
 
 def _further(considered: list[Outcome], below_usd: float, limit_seconds: float) -> str:

@@ -6,12 +6,14 @@ from datetime import date
 
 import numpy as np
 import pyarrow as pa
+from msgspec.structs import replace
 
 from cost_core.ledger.reader import Reader
 from cost_core.whatif import setups
+from cost_core.whatif.cohorts import Cohort
 from cost_core.whatif.costing import full_size_costs
 from cost_core.whatif.held import held_share
-from cost_core.whatif.jobs import Cohort, Job, job_cursor
+from cost_core.whatif.jobs import Job, job_cursor
 from cost_core.whatif.prediction import predict
 from cost_core.whatif.setups import Change, Setup
 
@@ -102,8 +104,9 @@ def rerun(
 
 def _factors(moves: list[_Move]) -> tuple[np.ndarray, np.ndarray]:
     """Rows of likely, low and high runtime factors, and the factors on held shares."""
-    old = predict([(move.job, move.cohort.setup, 1) for move in moves])
-    new = predict([(move.job, move.after, move.growth) for move in moves])
+    # A run keeps its usage on Flex or off it, so both sides are taken on standard.
+    old = predict([(move.job, replace(move.cohort.setup, flex=False), 1) for move in moves])
+    new = predict([(move.job, replace(move.after, flex=False), move.growth) for move in moves])
     # The spread from run to run is in the runs themselves, so only the doubt beyond it counts.
     down, up = np.sqrt((np.log(new[1:] / new[0]) ** 2 - np.log(old[1:] / old[0]) ** 2).clip(0))
     factors = np.where([move.same_work for move in moves], 1, new[0] / old[0] * np.exp([0 * up, -down, up]))

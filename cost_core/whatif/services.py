@@ -17,7 +17,7 @@ from cost_core.whatif.costing import to_micros
 from cost_core.whatif.jobs import Job
 from cost_core.whatif.prediction import with_flex_doubt
 from cost_core.whatif.setups import Change, Setup
-from cost_core.whatif.simulation import simulate
+from cost_core.whatif.simulation import Outcome, simulate
 
 COLUMNS = (
     *("job", "option", "size", "runtime_seconds", "runtime_low_seconds", "runtime_high_seconds", "work_micros"),
@@ -59,24 +59,27 @@ def compare_services(
     book: PriceBook, job: Job, assumptions: Assumptions, workers: int | None = None, monthly_runs: int | None = None
 ) -> Table:
     """One run at the job's size, or at `workers` of its type. Costs are at the price book's rates."""
-    (now,) = simulate(book, [(job, Change(workers=workers))])
+    now, standard = simulate(book, [(job, Change(workers=workers)), (job, Change(workers=workers, flex=False))])
     if now.refused or now.seconds is None:
         raise InputError(now.refused[0] if now.refused else f"{job.name!r} has no successful run to predict from.")
-    seconds = np.array([now.seconds, now.low_seconds, now.high_seconds])
-    memory_gb = now.setup.memory_gb or now.setup.vcpu * _USUAL_GB_PER_VCPU
-    need = _Need(now.setup, job.region, seconds, now.held_share, memory_gb, job)
-    on_emr = seconds if need.from_emr else seconds / assumptions.emr_speed
-    on_glue = seconds * assumptions.emr_speed if need.from_emr else seconds
+    need = _need(standard)
+    on_emr = need.seconds if need.from_emr else need.seconds / assumptions.emr_speed
     found = [
-        _glue(book, need, on_glue, flex=False),
-        _glue(book, need, on_glue, flex=True),
+        _glue(book, need, assumptions, flex=False),
+        _glue(book, _need(now), assumptions, flex=True),
         _ec2(book, need, on_emr, assumptions),
         _serverless(book, need, on_emr, assumptions),
         _eks(book, need, on_emr, assumptions),
     ]
-    current = job.cohorts and found[2 if need.from_emr else int(need.setup.flex)]
+    current = job.cohorts and found[2 if need.from_emr else int(now.setup.flex)]
     runs = monthly_runs if monthly_runs is not None else job.monthly_runs if job.cohorts else None
     return Table(COLUMNS, [_row(job, quote, runs, quote is current) for quote in found])
+
+
+def _need(outcome: Outcome) -> _Need:
+    setup, seconds = outcome.setup, np.array([outcome.seconds, outcome.low_seconds, outcome.high_seconds])
+    memory_gb = setup.memory_gb or setup.vcpu * _USUAL_GB_PER_VCPU
+    return _Need(setup, outcome.job.region, seconds, outcome.held_share, memory_gb, outcome.job)
 
 
 def _row(job: Job, quote: _Quote, runs: int | None, current: bool) -> dict:
@@ -89,7 +92,8 @@ def _row(job: Job, quote: _Quote, runs: int | None, current: bool) -> dict:
     return dict(zip(COLUMNS, values, strict=True))
 
 
-def _glue(book: PriceBook, need: _Need, seconds: np.ndarray, flex: bool) -> _Quote:
+def _glue(book: PriceBook, need: _Need, assumed: Assumptions, flex: bool) -> _Quote:
+    seconds = need.seconds * assumed.emr_speed if need.from_emr else need.seconds
     usual = setups.SMALLEST_GLUE.with_vcpu(need.setup.vcpu) if need.from_emr else need.setup
     setup, option = msgspec.structs.replace(usual, flex=flex), "Glue Flex" if flex else "Glue"
     if flex > usual.flex and (reason := setups.why_no_flex(setup)):
@@ -98,7 +102,7 @@ def _glue(book: PriceBook, need: _Need, seconds: np.ndarray, flex: bool) -> _Quo
     priced = quotes.price_glue(book, region=need.region, execution_seconds=seconds, **size)
     work_share = min(1, seconds[0] / priced["minimum_seconds"][0].as_py())
     note = " ".join(setups.cautions(need.setup, setup)) or None
-    waited = with_flex_doubt(seconds[:, None], [flex - usual.flex])[:, 0]
+    waited = with_flex_doubt(seconds[:, None], [flex > usual.flex])[:, 0]
     return _Quote(option, setup.label, waited, priced["cost_usd"].to_numpy() * need.held_share, work_share, note)
 
 

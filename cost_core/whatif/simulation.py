@@ -38,12 +38,24 @@ class Outcome(msgspec.Struct, frozen=True):
         return self.job.successes.get(self.setup.size, 0)
 
     @property
+    def failed_runs(self) -> int:
+        """At this size, if it has never succeeded there."""
+        return self.job.failures.get(self.setup.size, 0)
+
+    @property
     def warnings(self) -> list[str]:
-        found = [*self.refused, *setups.cautions(self.job.setup, self.setup)] if self.job.cohorts else [*self.refused]
+        limits = setups.worker_limits(self.setup) if self.setup.on_glue_spark else []
+        found = [*self.refused, *(setups.cautions(self.job.setup, self.setup) if self.job.cohorts else limits)]
         found += self.doubts
+        if self.failed_runs:
+            found.append(f"It has never succeeded at this size, and has failed there {_times(self.failed_runs)}.")
         if self.setup.kind == "spark" and self.setup.auto_scaling > self.job.setup.auto_scaling and not self.job.curve:
             found.append("With no metrics or event log, auto scaling is priced at the full size.")
         return found
+
+
+def _times(count: int) -> str:
+    return "once" if count == 1 else f"{count:,} times"
 
 
 def simulate(book: PriceBook, asks: Sequence[tuple[Job, Change]]) -> list[Outcome]:
@@ -56,7 +68,7 @@ def simulate(book: PriceBook, asks: Sequence[tuple[Job, Change]]) -> list[Outcom
     shares = np.array([held_share(*move, seconds) for move, seconds in zip(moves, runtimes[0].tolist(), strict=True)])
     which = np.tile(np.arange(len(asks)), 3)
     costs = full_size_costs(book, after, [job.region for job, _ in asks], runtimes.ravel(), which)
-    runtimes = with_flex_doubt(runtimes, [setup.flex - job.setup.flex for job, setup, _ in moves])
+    runtimes = with_flex_doubt(runtimes, [setup.flex > job.setup.flex for job, setup, _ in moves])
     usd = costs.usd.reshape(3, -1) * shares * [job.price_factor(setup.workers) for job, setup, _ in moves]
     figures = np.vstack([runtimes, usd, costs.hours[: len(asks)] * shares, shares]).T
     rows = np.where(np.isnan(figures), np.array(None), figures).tolist()

@@ -16,9 +16,10 @@ import numpy as np
 from cost_core import database
 from cost_core.ledger.reader import Reader, per_reader
 from cost_core.pricing.book import PriceBook
-from cost_core.whatif import evidence, jobs, setups
+from cost_core.whatif import evidence, jobs, setups, shifts
+from cost_core.whatif.cohorts import SCALED_BELOW, Cohort, padded, spread
 from cost_core.whatif.costing import full_size_costs
-from cost_core.whatif.jobs import SCALED_BELOW, Cohort, Job
+from cost_core.whatif.jobs import Job
 from cost_core.whatif.prediction import predict
 from cost_core.whatif.setups import PYTHON_SHELL, SMALL_SHELL, Change, Setup
 from cost_core.whatif.simulation import Outcome
@@ -91,11 +92,13 @@ def steady_jobs(reader: Reader, names: tuple[str, ...] | None = None) -> list[St
     if not known or (names and known.isdisjoint(name.lower() for name in names)):
         return []
     sql = database.read_sql(__file__, "steady_jobs.sql")
-    rows = database.rows(_cursor(reader), sql, {"names": names and list(names)})
-    for row, setup, share in zip(rows, *_as_run(reader.book, rows), strict=True):
-        times = None if setup.kind == STREAMING else row["times"]
-        median, low, high = np.quantile(times, (0.5, 0.05, 0.95)).tolist() if times else (None, None, None)
-        row["cohort"] = Cohort(setup, row["runs"], len(times or ()), median, low, high, None, share)
+    table = _cursor(reader).sql(sql, params={"names": names and list(names)}).to_arrow_table()
+    rows, seconds = table.to_pylist(), padded(table["times"])
+    seconds[shifts.before(seconds, shifts.RUNTIME)] = np.nan
+    for row, setup, share, figures in zip(rows, *_as_run(reader.book, rows), spread(seconds).T, strict=True):
+        successes = 0 if setup.kind == STREAMING else len(row["times"] or ())
+        median, low, high = figures.tolist() if successes else (None, None, None)
+        row["cohort"] = Cohort(setup, row["runs"], successes, median, low, high, None, share)
     return [_job(list(own)) for _, own in groupby(rows, itemgetter("job", "account", "region", "is_shell"))]
 
 

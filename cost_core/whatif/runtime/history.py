@@ -1,31 +1,16 @@
 """Runtime from a job's successful runs at one or more sizes. A size is a number of executors, or of task slots."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from cost_core.errors import InputError
-from cost_core.report_table import Table
 from cost_core.whatif.runtime.curves import NOISE_SD, Priors, fitted_priors, limits, posterior, side
-from cost_core.whatif.runtime.estimate import Estimate, require_capacity
 
 _SAME_SIZE = 0.002  # in log size
 _Z90 = 1.645
 _LEAST_SPREAD = 0.06  # in log seconds: identical runs on idle test clusters differ by this much
-_USUAL_INPUT_POWER = 0.75  # assumed until a job's own runs show how its time follows its input
-_INPUT_POWER_SD = 0.3
 _FORMULA_MISFIT = 0.01
 _BATCH_PAIRS = 20_000  # of sizes, over the jobs that are predicted together; bounds memory
-
-
-@dataclass(frozen=True)
-class Observation:
-    """One successful run."""
-
-    size: float
-    seconds: float
-    input_bytes: float | None = None
 
 
 @dataclass(frozen=True)
@@ -38,18 +23,6 @@ class SizeSummaries:
     median_seconds: np.ndarray
     low_seconds: np.ndarray  # the 5th percentile
     high_seconds: np.ndarray  # the 95th
-
-
-def predict_history(
-    runs: Sequence[Observation], sizes: Sequence[float], input_bytes: float | None = None, growth: float = 1
-) -> list[Estimate]:
-    """A job's runtime at each size, on `growth` times `input_bytes` (by default, its median input)."""
-    for size in sizes:
-        require_capacity(size)
-    if not (usable := _usable(runs)):
-        raise InputError("The job has no successful run to predict from. Import its runs, or type in a workload.")
-    predicted = predict_many(_summarise(usable, input_bytes), np.array([sizes], float) / growth)
-    return [Estimate(*each) for each in predicted[:, 0].T.tolist()]
 
 
 def predict_many(seen: SizeSummaries, sizes: np.ndarray, priors: Priors | None = None) -> np.ndarray:
@@ -72,20 +45,6 @@ def predict_many(seen: SizeSummaries, sizes: np.ndarray, priors: Priors | None =
             rows = first_rows[jobs, None] + np.arange(count)
             predicted[:, jobs] = np.exp(_predict(columns[:, rows], new_x[jobs], priors or fitted_priors()))
     return predicted
-
-
-def backtest(runs: Sequence[Observation]) -> Table:
-    """Hide each size in turn, and predict its median from the others. `error` is 0.1 when 10% too long."""
-    columns = ("size", "runs", "actual_seconds", "seconds", "low_seconds", "high_seconds", "error", "in_range")
-    usable, rows = _usable(runs), []
-    sizes = sorted({run.size for run in usable})
-    for size in sizes if len(sizes) > 1 else ():
-        hidden = [run for run in usable if run.size == size]
-        actual = float(np.median([run.seconds for run in hidden]))
-        (guess,) = predict_history([run for run in usable if run.size != size], [size], _median_input(hidden))
-        verdict = (guess.seconds / actual - 1, guess.low_seconds <= actual <= guess.high_seconds)
-        rows.append(dict(zip(columns, (size, len(hidden), actual, *vars(guess).values(), *verdict), strict=True)))
-    return Table(columns, rows)
 
 
 def _predict(columns: np.ndarray, new_x: np.ndarray, priors: Priors) -> np.ndarray:
@@ -121,43 +80,3 @@ def _follow_formula(x: np.ndarray, y: np.ndarray, new_x: np.ndarray, mean: np.nd
     spread_out = (np.diff(x) > 0.2).sum(1, keepdims=True) >= 2
     trust = np.exp(-((misfit / _FORMULA_MISFIT) ** 2)) * spread_out
     return mean + trust * (np.log(serial + parallel * np.exp(-new_x)) - mean)
-
-
-def _usable(runs: Sequence[Observation]) -> list[Observation]:
-    return [run for run in runs if 0 < run.size < np.inf and 0 < run.seconds < np.inf]
-
-
-def _median_input(runs: Sequence[Observation]) -> float | None:
-    known = [run.input_bytes for run in runs if run.input_bytes and run.input_bytes > 0]
-    return float(np.median(known)) if known else None
-
-
-def _summarise(runs: Sequence[Observation], input_bytes: float | None) -> SizeSummaries:
-    """Bring every run to one input.
-
-    Within the inputs that a size has seen, time follows input as the job's own runs show. Past them, a run on half the
-    input stands for one of twice the size.
-    """
-    size, seconds, read = np.array([(run.size, run.seconds, run.input_bytes or np.nan) for run in runs], float).T
-    extra = np.log(np.where(read > 0, read, np.nan) / (input_bytes or _median_input(runs) or 1))
-    groups = [size == each for each in np.unique(size)]
-    power = _input_power([(extra[own], np.log(seconds[own])) for own in (g & ~np.isnan(extra) for g in groups)])
-    rows = []
-    for own in groups:
-        known = extra[own & ~np.isnan(extra)]
-        nearest = np.clip(0, known.min(), known.max()) if len(known) else 0
-        adjusted = seconds[own] * np.exp(power * np.nan_to_num(nearest - extra[own]))
-        low, high = np.quantile(adjusted, 0.05, method="lower"), np.quantile(adjusted, 0.95, method="higher")
-        rows.append((0, size[own][0] * np.exp(-nearest), own.sum(), np.median(adjusted), low, high))
-    return SizeSummaries(*np.array(rows).T)
-
-
-def _input_power(groups: list[tuple[np.ndarray, np.ndarray]]) -> float:
-    """The slope of log seconds on log input among runs of equal size, shrunk to the usual one."""
-    centred = [(x - x.mean(), y - y.mean()) for x, y in groups if len(x) > 1]
-    if not centred:
-        return _USUAL_INPUT_POWER
-    x, y = map(np.concatenate, zip(*centred, strict=True))
-    unexplained = y @ y - (x @ y) ** 2 / max(x @ x, 1e-12)
-    shrink = (unexplained + _LEAST_SPREAD**2) / (len(x) - len(centred)) / _INPUT_POWER_SD**2
-    return float(np.clip((x @ y + shrink * _USUAL_INPUT_POWER) / (x @ x + shrink), 0, 2))

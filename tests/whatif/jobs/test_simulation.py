@@ -92,7 +92,7 @@ def test_auto_scaling_saves_only_what_evidence_shows(outcome):
     assert outcome("idle", auto_scaling=True).usd == approx(3 * 0.44)
     assert outcome("busy", auto_scaling=True).usd == outcome("once", auto_scaling=True).usd == approx(4.4)
     assert outcome("scaled", auto_scaling=False).usd == approx(4.4)
-    assert outcome("scaled", workers=20).usd >= outcome("scaled").usd
+    assert outcome("scaled", workers=20).usd == approx(outcome("scaled").usd)
 
 
 def test_auto_scaled_cost_has_no_jump_beside_a_size_that_ran(outcome):

@@ -1,18 +1,33 @@
+from typing import NamedTuple
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cost_core.errors import InputError
-from cost_core.whatif.runtime.history import Observation, SizeSummaries, backtest, predict_history, predict_many
+from cost_core.whatif.cohorts import spread
+from cost_core.whatif.runtime.estimate import Estimate
+from cost_core.whatif.runtime.history import SizeSummaries, predict_many
+
+
+class Observation(NamedTuple):
+    size: float
+    seconds: float
+
+
+def predict_history(runs, sizes):
+    seen = {size: [run.seconds for run in runs if run.size == size] for size, _ in runs}
+    rows = [(0, size, len(times), *spread(np.array([times], float))[:, 0]) for size, times in seen.items()]
+    predicted = predict_many(SizeSummaries(*np.array(rows).T), np.array([sizes], float))
+    return [Estimate(*each) for each in predicted[:, 0].T.tolist()]
 
 
 def formula(serial, parallel, sizes):
     return [Observation(size, serial + parallel / size) for size in sizes]
 
 
-def medians(*args, **options):
-    return [estimate.seconds for estimate in predict_history(*args, **options)]
+def medians(runs, sizes):
+    return [estimate.seconds for estimate in predict_history(runs, sizes)]
 
 
 @pytest.mark.parametrize(("serial", "parallel"), [(60, 3600), (0, 6000), (600, 600), (1800, 36_000), (300, 0)])
@@ -70,20 +85,6 @@ def test_time_falls_without_a_jump_across_a_cliff():
     assert -0.2 < steps.min() <= steps.max() < 0
 
 
-def test_a_larger_input_is_not_taken_for_poor_scaling():
-    runs = [Observation(size, 60 + 100 * gb / size, gb * 1e9) for size, gb in ((4, 10), (8, 40), (16, 160))]
-    assert medians(runs, [4, 8, 16], input_bytes=40e9) == pytest.approx([1060, 560, 310], rel=0.01)
-    assert medians(runs, [8], growth=2) == pytest.approx([1060], rel=0.01)
-
-
-@pytest.mark.parametrize("power", [0, 1])
-def test_the_jobs_own_runs_show_how_time_follows_input(power):
-    runs = [Observation(8, 100 * gb**power, gb * 1e9) for gb in (1, 2, 3, 5, 8, 13)]
-    (estimate,) = predict_history(runs, [8], input_bytes=10e9)
-    assert estimate.seconds == pytest.approx(100 * 10**power, rel=0.01)
-    assert estimate.high_seconds / estimate.low_seconds < 1.3
-
-
 def test_many_jobs_at_once_match_one_at_a_time():
     times = np.array([300.0, 900, 500, 0])
     seen = SizeSummaries(np.array([2, 0, 2, 1]), np.array([9, 4, 3, 5]), np.ones(4), times, times, times)
@@ -104,26 +105,7 @@ def test_a_job_is_predicted_alike_wherever_it_stands_among_thousands():
     assert predicted[-1] == pytest.approx(medians(last, [3, 24]))
 
 
-def test_the_backtest_hides_each_size():
-    rows = backtest([*formula(60, 3600, [2, 4, 9]), Observation(19, 5000)]).rows
-    assert [row["size"] for row in rows] == [2, 4, 9, 19]
-    assert rows[-1]["seconds"] == pytest.approx(60 + 3600 / 19)
-    assert rows[-1]["error"] == pytest.approx(-0.95, abs=0.01)
-    assert not rows[-1]["in_range"]
-    assert backtest(formula(60, 3600, [4])).rows == []
-
-
-def test_no_runs_and_no_executors_are_refused():
-    with pytest.raises(InputError, match="no successful run"):
-        predict_history([Observation(4, 0)], [4])
-    with pytest.raises(InputError, match="at least one executor"):
-        predict_history([Observation(4, 60)], [0])
-
-
-inputs = st.none() | st.integers(0, 10**13)
-
-
-@given(st.lists(st.builds(Observation, st.integers(1, 300), st.floats(1, 1e5), inputs), min_size=1, max_size=12))
+@given(st.lists(st.builds(Observation, size=st.integers(1, 300), seconds=st.floats(1, 1e5)), min_size=1, max_size=12))
 def test_any_history_gives_an_ordered_finite_range_whatever_its_order(runs):
     for each in predict_history(runs, [1, 7, 2000]):
         assert 0 < each.low_seconds < each.seconds < each.high_seconds < np.inf
