@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from cost_core import database, times
 from cost_core.insights import calendar
-from cost_core.ledger import rollups
 from cost_core.ledger.reader import Reader, per_reader
 from cost_core.ledger.selection import Selection
 from cost_core.ledger.slices import SliceQuery
@@ -59,7 +58,7 @@ def changes(reader: Reader, before: Selection, after: Selection) -> Changes:
         _WORKLOADS.format(
             is_after=is_after,
             first_day=query.bind(calendar.bounds(period)[0]),
-            source=rollups.by_workload(period, reader.rollups),
+            source=reader.by_workload(*calendar.bounds(period)),
             where=query.where(period),
         )
         for is_after, period in ((False, before), (True, after))

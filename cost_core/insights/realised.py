@@ -11,7 +11,8 @@ from cost_core.insights import decisions
 from cost_core.insights.decisions import Decision
 from cost_core.ledger.reader import Reader, per_reader
 from cost_core.report_table import Table
-from cost_core.whatif.jobs import Job, job_cursor, load_jobs
+from cost_core.whatif.job_runs import job_cursor
+from cost_core.whatif.jobs import Job, load_jobs
 from cost_core.whatif.setups import GLUE_VERSIONS, NO_CHANGE, Change, Setup, machine
 from cost_core.whatif.simulation import simulate
 

@@ -117,6 +117,11 @@ class Reader:
         query = slices.SliceQuery(self.settings)
         return query.where(selection), query.values
 
+    def by_workload(self, first_day: date, last_day: date) -> str:
+        """A relation with a period's sums by workload, team, basis and status, and the columns of `workloads`."""
+        source = rollups.by_workload(Selection(first_day, last_day), self.rollups)
+        return f"(FROM {source} WHERE day BETWEEN '{first_day.isoformat()}' AND '{last_day.isoformat()}')"
+
     def rows(self, sql: str, parameters: dict[str, Any] | None = None) -> list[database.Row]:
         """Query the views that `ledger.views` describes. The answer is remembered, so keep it small and unchanged."""
         return self.remembered((sql, repr(parameters)), lambda: database.rows(self.cursor(), sql, parameters))

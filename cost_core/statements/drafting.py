@@ -48,7 +48,8 @@ def first_open_after(books: Books, month: str) -> str:
 def _live_lines(reader: Reader, month: str) -> list[Line]:
     first_day, last_day = days_of(month)
     values = {"month": month, "first_day": first_day, "last_day": last_day}
-    return list(map(Line._make, reader.cursor().execute(database.read_sql(__file__, "lines.sql"), values).fetchall()))
+    sql = database.read_sql(__file__, "lines.sql").format(sums=reader.by_workload(first_day, last_day))
+    return list(map(Line._make, reader.cursor().execute(sql, values).fetchall()))
 
 
 def _live_by_team(reader: Reader, month: str) -> dict[str, int]:

@@ -31,10 +31,10 @@ _PARTS = {
     "all": "All three",
 }
 _DEAREST = """
-SELECT {column} AS name FROM ledger WHERE day BETWEEN $first_day AND $last_day AND {column} IS NOT NULL AND {test}
-GROUP BY ALL ORDER BY sum(cost_micros) DESC NULLS LAST, name LIMIT {most}
+SELECT {column} AS name FROM {sums} WHERE {column} IS NOT NULL AND {test}
+GROUP BY ALL ORDER BY sum(used_micros + idle_micros + unmatched_micros) DESC NULLS LAST, name LIMIT {most}
 """
-_GLUE_SPARK = "service = 'glue' AND kind IN ('spark', 'streaming') AND run_no IS NOT NULL"
+_GLUE_SPARK = "service = 'glue' AND kind IN ('spark', 'streaming') AND ran IS DISTINCT FROM 0"
 
 
 def list_changes(outcome: Outcome) -> None:
@@ -148,5 +148,5 @@ def _pick(label: str, key: str, offered: list[str]) -> tuple[str, ...]:
 
 
 def _dearest(reader: Reader, days: Days, column: str, test: str = "true") -> list[str]:
-    sql = _DEAREST.format(column=column, test=test, most=MOST_OFFERED)
-    return [row["name"] for row in reader.rows(sql, {"first_day": days[0], "last_day": days[1]})]
+    sql = _DEAREST.format(column=column, sums=reader.by_workload(*days), test=test, most=MOST_OFFERED)
+    return [row["name"] for row in reader.rows(sql)]

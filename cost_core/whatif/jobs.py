@@ -20,17 +20,12 @@ from cost_core.whatif.cohorts import Cohort, setup_of, with_cohorts
 from cost_core.whatif.costing import full_size_costs
 from cost_core.whatif.evidence import Curve
 from cost_core.whatif.job_names import jobs_of
+from cost_core.whatif.job_runs import job_cursor
 from cost_core.whatif.runtime.workload import Workload
 from cost_core.whatif.setups import DEFAULT_GLUE_VERSION, SMALLEST_GLUE, Setup, kind_of, machine, why_not_for
 
 SIZED_KINDS = ("spark", "cluster")
 STEADY_KINDS = ("streaming", "python-shell")
-_JOB_RUNS = """
-SELECT run_no, run_id, name, job, service, account, region, cluster, kind, status, started_ms, ended_ms, until_ms,
-    first_day, last_day, glue_version, flex, worker_type, workers, max_capacity, execution_seconds, dpu_seconds,
-    input_bytes
-FROM runs WHERE kind IN ('spark', 'streaming', 'cluster')
-"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,31 +168,6 @@ def load_jobs(reader: Reader, names: tuple[str, ...] | None = None) -> list[Job]
         monthly_runs = sum(row["recent_runs"] for row in rows)
         jobs.append(Job(last["job"], own[-1].setup, *place, own, monthly_runs, curves, factors.get(job_no)))
     return [*jobs, *filter(None, (_lone_job(reader, logs[name]) for name in sorted(logs, key=str)))]
-
-
-def job_cursor(reader: Reader, names: Sequence[str] | None) -> database.Connection:
-    """A connection that has the views of `jobs.sql`."""
-    cursor = reader.cursor()
-    if names and len(names) == 1:
-        cursor.register("job_runs", _one_job(reader, names[0]))
-    else:
-        cursor.execute("SET VARIABLE names = ?", [names and list(names)])
-        # The views read the runs several times. A copy is quicker where it is a small part of them all.
-        kept = "VIEW" if reader.sees_everything else "TABLE"
-        named = "AND lower(job) IN (SELECT lower(unnest(getvariable('names')::VARCHAR[])))" * (names is not None)
-        cursor.execute(f"CREATE TEMP {kept} job_runs AS {_JOB_RUNS} {named}")
-    database.run_script(cursor, database.read_sql(__file__, "jobs.sql"))
-    return cursor
-
-
-def _one_job(reader: Reader, name: str) -> pa.Table:
-    """Finding a job's runs reads them all, and a page asks twice, so the last job's are kept."""
-    last: dict[str, pa.Table] = reader.remembered(_one_job, dict)
-    if (runs := last.get(name)) is None:
-        runs = reader.arrow(f"{_JOB_RUNS} AND lower(job) = lower($name)", {"name": name})
-        last.clear()
-        last[name] = runs
-    return runs
 
 
 def read_log(reader: Reader, app_id: str | None, attempt: str | None) -> spark_log.SparkLog:

@@ -13,7 +13,8 @@ from cost_core.whatif import setups
 from cost_core.whatif.cohorts import Cohort
 from cost_core.whatif.costing import full_size_costs
 from cost_core.whatif.held import held_share
-from cost_core.whatif.jobs import Job, job_cursor
+from cost_core.whatif.job_runs import FEW_JOBS, job_cursor
+from cost_core.whatif.jobs import Job
 from cost_core.whatif.prediction import predict
 from cost_core.whatif.setups import Change, Setup
 
@@ -104,13 +105,17 @@ def rerun(
 
 def _factors(moves: list[_Move]) -> tuple[np.ndarray, np.ndarray]:
     """Rows of likely, low and high runtime factors, and the factors on held shares."""
-    # A run keeps its usage on Flex or off it, so both sides are taken on standard.
-    old = predict([(move.job, replace(move.cohort.setup, flex=False), 1) for move in moves])
-    new = predict([(move.job, replace(move.after, flex=False), move.growth) for move in moves])
-    # The spread from run to run is in the runs themselves, so only the doubt beyond it counts.
-    down, up = np.sqrt((np.log(new[1:] / new[0]) ** 2 - np.log(old[1:] / old[0]) ** 2).clip(0))
-    factors = np.where([move.same_work for move in moves], 1, new[0] / old[0] * np.exp([0 * up, -down, up]))
-    return factors, np.array([move.share_factor(seconds) for move, seconds in zip(moves, new[0].tolist(), strict=True)])
+    factors, seconds = np.ones((3, len(moves))), np.full(len(moves), np.nan)
+    if places := [place for place, move in enumerate(moves) if not move.same_work or move.after.auto_scaling]:
+        chosen = [moves[place] for place in places]
+        # A run keeps its usage on Flex or off it, so both sides are taken on standard.
+        old = predict([(move.job, replace(move.cohort.setup, flex=False), 1) for move in chosen])
+        new = predict([(move.job, replace(move.after, flex=False), move.growth) for move in chosen])
+        # The spread from run to run is in the runs themselves, so only the doubt beyond it counts.
+        down, up = np.sqrt((np.log(new[1:] / new[0]) ** 2 - np.log(old[1:] / old[0]) ** 2).clip(0))
+        moved = new[0] / old[0] * np.exp([0 * up, -down, up])
+        factors[:, places], seconds[places] = np.where([move.same_work for move in chosen], 1, moved), new[0]
+    return factors, np.array([move.share_factor(each) for move, each in zip(moves, seconds.tolist(), strict=True)])
 
 
 def _runs(reader: Reader, moves: list[_Move], first_day: date | None, last_day: date | None) -> pa.Table:
@@ -119,7 +124,8 @@ def _runs(reader: Reader, moves: list[_Move], first_day: date | None, last_day: 
         job, setup = move.job, move.cohort.setup
         place = (job.name, job.service, job.account, job.region)
         keys[*place, setup.worker_type.upper(), setup.glue_version, setup.workers, setup.flex] = position
-    cursor = job_cursor(reader, sorted({move.job.name for move in moves}))
+    names = {move.job.name for move in moves}
+    cursor = job_cursor(reader, list(names) if len(names) <= FEW_JOBS else None)
     cursor.register("asked", pa.table([*zip(*keys, strict=True), list(keys.values())], schema=_KEYS))
     cursor.execute(_NUMBER)
     period = {"first_day": first_day or date.min, "last_day": last_day or date.max}

@@ -12,7 +12,8 @@ from cost_core.pricing.book import PriceBook
 from cost_core.report_table import Table
 from cost_core.whatif import setups, steady
 from cost_core.whatif.costing import full_size_costs, to_micros
-from cost_core.whatif.jobs import Job, job_cursor
+from cost_core.whatif.job_runs import job_cursor
+from cost_core.whatif.jobs import Job
 from cost_core.whatif.recommendation import RESIZE, Recommendation, recommend
 from cost_core.whatif.setups import Change, Setup
 from cost_core.whatif.simulation import Outcome, nearby_sizes

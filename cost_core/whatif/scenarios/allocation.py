@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
+import pyarrow as pa
 
 from cost_core import database
 from cost_core.ledger.reader import Reader
@@ -59,7 +60,8 @@ def team_moves(reader: Reader, factors: Factors, replays: Replays, first_day: da
     sql = database.read_sql(__file__, "shares.sql").replace(
         "$percent_seen", "100" if reader.sees_everything else _PERCENT_SEEN
     )
-    found = reader.arrow(sql, period, factors=factors.workloads, reruns=factors.runs)
+    replayed = pa.table({"pool_id": pa.array([*replays.pools, *replays.lives], pa.int64())})
+    found = reader.arrow(sql, period, factors=factors.workloads, reruns=factors.runs, replayed=replayed)
     shares = {name: found[name].to_numpy() for name in found.column_names if name != "team"}
     listed = reader.arrow(_POOLS, period, wanted=found.select(["pool_id"]))
     pools = {name: listed[name].to_numpy() for name in listed.column_names}

@@ -13,6 +13,7 @@ import pyarrow as pa
 from cost_core.errors import InputError
 from cost_core.ledger.reader import Reader
 from cost_core.whatif import setups, steady
+from cost_core.whatif.job_runs import FEW_JOBS
 from cost_core.whatif.jobs import Job, load_jobs
 from cost_core.whatif.reruns import rerun
 from cost_core.whatif.scenarios.changes import Change, GlueChange, UsageChange
@@ -26,7 +27,6 @@ _FIELDS = ("jobs", "teams", "services", "kinds", "clusters", "resources", "statu
 _RUNS = pa.schema({"run_no": pa.int64(), "turn": pa.int64()} | dict.fromkeys(CASES, pa.float64()))
 _MEMORY_SIZES = re.compile(r" from [\d,]+ to [\d,]+ GB")
 _GLUE_SPARK = {"services": ["glue"], "kinds": ["spark", "streaming"]}
-_FEW_JOBS = 200  # up to here, loading only the jobs that change is quicker than loading them all
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def _rerun_jobs(
             turns[place] = own.setdefault(wish, len(own))
     if not by_name:
         return turns, _RUNS.empty_table(), []
-    few = tuple(sorted({name.lower() for name in by_name})) if len(by_name) <= _FEW_JOBS else None
+    few = tuple(sorted({name.lower() for name in by_name})) if len(by_name) <= FEW_JOBS else None
     loaded = load_jobs(reader, few) if few else load_jobs(reader)
     jobs = [job for job in loaded if job.service == "glue" and job.cohorts and job.name in by_name]
     streams = [job for job in steady.steady_jobs(reader, few) if job.streams and job.name in by_name]

@@ -1,7 +1,20 @@
 -- One row for each team and each pool whose runs share something: a cluster's day, or warm capacity. All other pools
 -- are one row for each team, with pool 0. A column that ends in a case is what the changes add to that money.
-WITH shared AS (
-    SELECT pool_id FROM pools WHERE day BETWEEN $first_day AND $last_day AND (meter = 'cluster' OR idle_micros <> 0)
+-- Money that no change can reach is left out.
+WITH changed AS (
+    SELECT DISTINCT workload_id FROM factors
+    WHERE turn >= 0 OR list_distinct([*COLUMNS('_(expected|low|high)$')]) <> [1]
+),
+shared AS (
+    SELECT pool_id FROM pools
+    WHERE day BETWEEN $first_day AND $last_day AND (meter = 'cluster' OR idle_micros <> 0) AND pool_id IN (
+        SELECT pool_id FROM replayed
+        UNION SELECT pool_id FROM ledger WHERE day BETWEEN $first_day AND $last_day AND workload_id IN (FROM changed)
+    )
+),
+reached AS (
+    FROM changed
+    UNION SELECT workload_id FROM ledger WHERE day BETWEEN $first_day AND $last_day AND pool_id IN (FROM shared)
 ),
 scaled AS (
     SELECT
@@ -14,7 +27,8 @@ scaled AS (
         -- A job that teams share changes as a whole, even for someone who sees only a part of it.
         100 / $percent_seen AS to_whole
     FROM ledger
-    JOIN factors ON factors.workload_id = ledger.workload_id AND factors.status IS NOT DISTINCT FROM ledger.status
+    JOIN (FROM factors SEMI JOIN reached USING (workload_id)) AS factors
+        ON factors.workload_id = ledger.workload_id AND factors.status IS NOT DISTINCT FROM ledger.status
     LEFT JOIN reruns AS rerun ON rerun.run_no = ledger.run_no AND rerun.turn = factors.turn
     LEFT JOIN shared ON shared.pool_id = ledger.pool_id
     WHERE day BETWEEN $first_day AND $last_day AND cost_micros IS NOT NULL

@@ -16,11 +16,10 @@ MOST_GLOBS = 500
 MOST_MATCHES = 5_000_000
 
 _TARGETS = """
-SELECT workload_id, status, list(DISTINCT team) AS teams, job, service, kind, cluster, cluster_name, resource,
+SELECT workload_id, status, list_distinct(list(team)) AS teams, job, service, kind, cluster, cluster_name, resource,
     coalesce(sum(used_micros), 0)::BIGINT AS runs, coalesce(sum(unmatched_micros), 0)::BIGINT AS unmatched,
     if(service = 'emr', 0, coalesce(sum(idle_micros), 0))::BIGINT AS idle
-FROM ledger WHERE day BETWEEN $first_day AND $last_day GROUP BY workload_id, status, job, service, kind, cluster,
-    cluster_name, resource
+FROM {sums} GROUP BY workload_id, status, job, service, kind, cluster, cluster_name, resource
 ORDER BY workload_id, status
 """
 _NAMES: dict[str, Callable[[Row], Iterable[str | None]]] = {
@@ -72,7 +71,7 @@ class Targets:
     """A row for each workload and status with costs in a period. Its money is in `runs`, `unmatched` and `idle`."""
 
     def __init__(self, reader: Reader, first_day: date, last_day: date) -> None:
-        self.table = reader.arrow(_TARGETS, {"first_day": first_day, "last_day": last_day})
+        self.table = reader.arrow(_TARGETS.format(sums=reader.by_workload(first_day, last_day)))
         self.rows: list[Row] = self.table.to_pylist()
         self._spellings = team_spellings(reader.settings)
         self._names = cache(lambda field: Names(map(_NAMES[field], self.rows)))
