@@ -22,7 +22,7 @@ from cost_core.report_table import Table
 @click.option("--min-nodes", type=int, help="Managed scaling's minimum.")
 @click.option("--max-nodes", type=int, help="Managed scaling's maximum.")
 @click.option("--spot-percent", type=float, help="The share of core and task nodes on Spot.")
-@click.option("--graviton", is_flag=True, help="Swap each node for its Graviton twin.")
+@click.option("--graviton", is_flag=True, default=None, help="Swap each node for its Graviton twin.")
 @click.option("--idle-minutes", type=int, help="End the cluster when it has been idle this long.")
 @click.option("--spot-discount-percent", type=float, help="Assumed. By default the cluster's own, else the settings'.")
 @click.option("--interruption-percent", type=float, help="Assumed: work on Spot that is done twice.  [default: 5]")
@@ -58,7 +58,7 @@ def command(
     from cost_core.whatif.scenarios.outcome import period_of
 
     setup = Setup(**{name: given.pop(name) for name in Setup.__struct_fields__})
-    assumed = Assumptions(**{name: value for name, value in given.items() if value is not None})
+    assumed = Assumptions(**given)
     if rank and misfits:
         raise InputError("Choose --rank or --misfits, not both.")
     if check and (rank or misfits or setup != AS_IT_IS):

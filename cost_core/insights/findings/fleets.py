@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from cost_core import database
@@ -14,7 +13,7 @@ from cost_core.whatif.cluster.costing import pool_costs, spot_discount_percent
 from cost_core.whatif.cluster.history import History, list_clusters
 from cost_core.whatif.cluster.rates import new_groups
 from cost_core.whatif.cluster.replay import SPEED_ERROR, SPOT_ERROR_POINTS
-from cost_core.whatif.cluster.setup import USUAL, Assumptions, Setup
+from cost_core.whatif.cluster.setup import Assumed, Setup
 from cost_core.whatif.cluster.simulation import simulate
 from cost_core.whatif.job_names import jobs_of
 
@@ -107,7 +106,7 @@ def _fleet(month: Month, place: tuple, clusters: list[database.Row], teams: list
 
 def replay(month: Month, histories: Sequence[History], setup: Setup) -> Replayed:
     """The dear end of the cluster replay's range: Graviton is slower than assumed, and Spot's discount smaller."""
-    assumed: Assumptions = msgspec.structs.replace(USUAL, relative_speed=1 / SPEED_ERROR if setup.graviton else 1)
+    assumed = Assumed(relative_speed=1 / SPEED_ERROR if setup.graviton else 1)
     micros, node_steps, waits = 0, 0.0, [0.0]
     for history in histories:
         discount = spot_discount_percent(month.reader, history, assumed)

@@ -8,7 +8,7 @@ import streamlit as st
 
 from cost_core.ui import url
 from cost_core.ui.whatif import inputs
-from cost_core.whatif.cluster.setup import MOST_IDLE_MINUTES, MOST_NODES, USUAL, Assumptions, Setup
+from cost_core.whatif.cluster.setup import MOST_IDLE_MINUTES, MOST_NODES, Assumed, Assumptions, Setup
 
 AS_TODAY = "As today"
 _FIXED, _SCALING = "Fixed", "Scaling"
@@ -32,9 +32,10 @@ def put_setup(setup: Setup) -> None:
 def setup_inputs(types: Sequence[str], usual_nodes: int) -> dict[str, Any]:
     """The fields of a `Setup`, which the caller makes once every input is drawn, since it may refuse them."""
     instance_type = url.choice("Instance type", "instance_type", [AS_TODAY, *types])
+    graviton = inputs.switch("Graviton", "graviton", help="Each node becomes the Graviton type of its size.")
     given: dict[str, Any] = {
         "instance_type": None if instance_type == AS_TODAY else instance_type,
-        "graviton": inputs.switch("Graviton", "graviton", help="Each node becomes the Graviton type of its size."),
+        "graviton": graviton or None,
     }
     sizing = url.choice(
         "Core and task nodes",
@@ -64,12 +65,13 @@ def setup_inputs(types: Sequence[str], usual_nodes: int) -> dict[str, Any]:
 
 
 def assumption_inputs() -> Assumptions:
+    """An empty box states nothing, so it leaves an earlier change's figure in a scenario."""
     given = {}
     with st.expander("Assumptions", any(map(url.get, _ASSUMED)), icon=":material/rule:"):
         for name, (label, least, most, step, why) in _ASSUMED.items():
-            usual = getattr(USUAL, name)
-            limits = (float(least), float(most), usual and float(usual))
+            usual = getattr(Assumed(), name)
+            shown = "Automatic" if usual is None else f"{usual:g}"
             given[name] = inputs.optional_number(
-                label, name, *limits, step=float(step), help=why, placeholder="Automatic"
+                label, name, float(least), float(most), step=float(step), help=why, placeholder=shown
             )
-    return Assumptions(**{name: number for name, number in given.items() if number is not None})
+    return Assumptions(**given)

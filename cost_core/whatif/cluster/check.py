@@ -13,7 +13,7 @@ from cost_core.report_table import Table
 from cost_core.whatif.cluster.costing import listed_daily_usd
 from cost_core.whatif.cluster.history import History, history_of
 from cost_core.whatif.cluster.replay import DELAYED_SECONDS
-from cost_core.whatif.cluster.setup import AS_IT_IS, MOST_NODES, USUAL, Assumptions, Setup
+from cost_core.whatif.cluster.setup import AS_IT_IS, MOST_NODES, USUAL, Assumed, Assumptions, Setup
 from cost_core.whatif.cluster.simulation import simulate
 
 
@@ -66,13 +66,13 @@ class Check:
 
 
 @per_reader
-def check_cluster(reader: Reader, cluster: str, first_day: date, last_day: date, assumed: Assumptions = USUAL) -> Check:
+def check_cluster(reader: Reader, cluster: str, first_day: date, last_day: date, stated: Assumptions = USUAL) -> Check:
     history = history_of(reader, cluster, first_day, last_day)
-    today = simulate(history, history.groups, AS_IT_IS, USUAL, history.today_mb)
+    today = simulate(history, history.groups, AS_IT_IS, Assumed(), history.today_mb)
     waits = today.wait_seconds[history.grid.step_of(history.apps["started_ms"])]
     delayed = int((waits > DELAYED_SECONDS).sum()) if waits.size else None
     p95_seconds = round(float(np.percentile(waits, 95)), 1) if waits.size else None
-    return Check(*_costs(reader, history), waits.size, delayed, p95_seconds, *_scaling(history, assumed))
+    return Check(*_costs(reader, history), waits.size, delayed, p95_seconds, *_scaling(history, stated.with_defaults()))
 
 
 def _costs(reader: Reader, history: History) -> tuple[int, float | None, float | None]:
@@ -89,7 +89,7 @@ def _costs(reader: Reader, history: History) -> tuple[int, float | None, float |
     return paid.size, list_error, round(float(abs(predicted - paid).sum() / paid.sum()), 4)
 
 
-def _scaling(history: History, assumed: Assumptions) -> tuple[int | None, int | None, float | None]:
+def _scaling(history: History, assumed: Assumed) -> tuple[int | None, int | None, float | None]:
     """Only for a cluster whose size moved. The odd minute in which a node was replaced is no move."""
     nodes = history.workers[(history.up >= 1) & ~history.unwatched]
     least, most = np.percentile(nodes, (1, 99)).round().astype(int).tolist() if nodes.size else (0, 0)

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from cost_core.ledger.reader import Reader
 from cost_core.whatif.cluster.history import Group, History
 from cost_core.whatif.cluster.rates import EBS, FEE, ON_DEMAND, SPOT, hourly_rates
-from cost_core.whatif.cluster.setup import USUAL, Assumptions, Setup
+from cost_core.whatif.cluster.setup import Assumed, Setup
 from cost_core.whatif.cluster.simulation import Course
 from cost_core.whatif.cluster.timeline import Series, ratio
 
 
-def spot_discount_percent(reader: Reader, history: History, assumed: Assumptions) -> float:
+def spot_discount_percent(reader: Reader, history: History, assumed: Assumed) -> float:
     """The one that is given, else what the cluster's own Spot nodes got, else the price book's."""
     if assumed.spot_discount_percent is not None:
         return assumed.spot_discount_percent
@@ -60,7 +60,7 @@ def pool_costs(
 
 def listed_daily_usd(reader: Reader, history: History) -> Series:
     """Today's nodes at the price book's rates, by day."""
-    spot_price = 1 - spot_discount_percent(reader, history, USUAL) / 100
+    spot_price = 1 - spot_discount_percent(reader, history, Assumed()) / 100
     return _listed(reader, history, history.groups, history.counts, None, spot_price).sum(axis=0)
 
 

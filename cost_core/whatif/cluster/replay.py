@@ -1,5 +1,6 @@
 """A cluster's period as it was and as it would have been: cost, utilisation, queueing and what would not fit."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -16,7 +17,7 @@ from cost_core.whatif.cluster import wording
 from cost_core.whatif.cluster.costing import pool_costs, spot_discount_percent
 from cost_core.whatif.cluster.history import Group, History, history_of
 from cost_core.whatif.cluster.rates import hourly_rates, new_groups, priced_types
-from cost_core.whatif.cluster.setup import AS_IT_IS, MOST_NODES, USUAL, Assumptions, Setup
+from cost_core.whatif.cluster.setup import AS_IT_IS, MOST_NODES, USUAL, Assumed, Assumptions, Setup
 from cost_core.whatif.cluster.simulation import NEAR_ENOUGH, Course, simulate, usable_mb, whole_nodes
 from cost_core.whatif.cluster.timeline import Series, ratio
 
@@ -79,15 +80,15 @@ class ClusterReplay:
 
 @per_reader
 def replay_cluster(
-    reader: Reader, cluster: str, first_day: date, last_day: date, setup: Setup = AS_IT_IS, assumed: Assumptions = USUAL
+    reader: Reader, cluster: str, first_day: date, last_day: date, setup: Setup = AS_IT_IS, stated: Assumptions = USUAL
 ) -> ClusterReplay:
     """Replay one cluster. It raises `InputError` for one that `list_clusters` gives a problem for."""
-    history = history_of(reader, cluster, first_day, last_day)
+    history, assumed = history_of(reader, cluster, first_day, last_day), stated.with_defaults()
     return report(history, setup, assumed, trials(reader, history, setup, assumed, [history.today_mb] * 3))
 
 
 def trials(
-    reader: Reader, history: History, setup: Setup, assumed: Assumptions, demands_mb: Sequence[Series]
+    reader: Reader, history: History, setup: Setup, assumed: Assumed, demands_mb: Sequence[Series]
 ) -> list[Trial]:
     """The expected, the cheap and the dear outcome, each for its own demand."""
     groups = new_groups(reader, history, setup)
@@ -101,8 +102,8 @@ def trials(
     ]
 
 
-def _with_luck(assumed: Assumptions, luck: int) -> Assumptions:
-    return replace(
+def _with_luck(assumed: Assumed, luck: int) -> Assumed:
+    return dataclasses.replace(
         assumed,
         relative_speed=min(max(assumed.relative_speed * SPEED_ERROR**luck, 0.1), 10),
         start_minutes=min(assumed.start_minutes / DELAY_ERROR**luck, 120),
@@ -110,7 +111,7 @@ def _with_luck(assumed: Assumptions, luck: int) -> Assumptions:
     )
 
 
-def report(history: History, setup: Setup, assumed: Assumptions, tried: Sequence[Trial]) -> ClusterReplay:
+def report(history: History, setup: Setup, assumed: Assumed, tried: Sequence[Trial]) -> ClusterReplay:
     today, trial = _today(history), tried[0]
     costs = [int(each.pool_micros.sum()) for each in tried]
     billed = history.pools["billed"]
@@ -138,10 +139,10 @@ def report(history: History, setup: Setup, assumed: Assumptions, tried: Sequence
 
 @per_reader
 def rank_types(
-    reader: Reader, cluster: str, first_day: date, last_day: date, setup: Setup = AS_IT_IS, assumed: Assumptions = USUAL
+    reader: Reader, cluster: str, first_day: date, last_day: date, setup: Setup = AS_IT_IS, stated: Assumptions = USUAL
 ) -> Table:
     """Every priced type at the set-up's capacity, cheapest first. Types too small for some application come last."""
-    history = history_of(reader, cluster, first_day, last_day)
+    history, assumed = history_of(reader, cluster, first_day, last_day), stated.with_defaults()
     today, discount = _today(history), spot_discount_percent(reader, history, assumed)
     baseline = int(history.pools["cost_micros"].sum())
     specs = [
@@ -172,7 +173,7 @@ def rank_types(
 
 @per_reader
 def usual_changes(
-    reader: Reader, cluster: str, first_day: date, last_day: date, assumed: Assumptions = USUAL
+    reader: Reader, cluster: str, first_day: date, last_day: date, stated: Assumptions = USUAL
 ) -> list[tuple[Setup, ClusterReplay]]:
     """The changes that people try first, each by itself, that would move this cluster's cost. Cheapest first."""
     history = history_of(reader, cluster, first_day, last_day)
@@ -180,7 +181,7 @@ def usual_changes(
     wishes = [Setup(graviton=True), *[Setup(spot_percent=50)] * (history.spot_share < 0.5)]
     if not history.about["auto_terminate"]:
         wishes += [Setup(min_nodes=1, max_nodes=peak), Setup(idle_minutes=60)]
-    tried = [(setup, replay_cluster(reader, cluster, first_day, last_day, setup, assumed)) for setup in wishes]
+    tried = [(setup, replay_cluster(reader, cluster, first_day, last_day, setup, stated)) for setup in wishes]
     return sorted((each for each in tried if each[1].difference_micros), key=lambda each: each[1].scenario_micros)
 
 
@@ -188,7 +189,7 @@ def _peak_nodes(history: History) -> int:
     return round(float(ratio(history.workers, history.up).max()))
 
 
-def _worker_mb(history: History, groups: Sequence[Group], assumed: Assumptions) -> float:
+def _worker_mb(history: History, groups: Sequence[Group], assumed: Assumed) -> float:
     hours = history.counts.sum(axis=1) * history.works
     return float(ratio(usable_mb(history, groups, assumed) @ hours, hours.sum(), 1))
 
@@ -204,7 +205,7 @@ def _trial(
     history: History,
     groups: Sequence[Group],
     setup: Setup,
-    assumed: Assumptions,
+    assumed: Assumed,
     discount: float,
     demand_mb: Series,
 ) -> Trial:
@@ -213,7 +214,7 @@ def _trial(
 
 
 def _today(history: History) -> Course:
-    return simulate(history, history.groups, AS_IT_IS, USUAL, history.today_mb)
+    return simulate(history, history.groups, AS_IT_IS, Assumed(), history.today_mb)
 
 
 def _figures(history: History, today: Course, trial: Trial) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """What can be changed about a cluster, and what a replay has to assume."""
 
 import difflib
+from dataclasses import dataclass
 
 import msgspec
 
@@ -26,7 +27,7 @@ class Setup(Options, frozen=True, kw_only=True):
     instance_type: str | None = None  # without a node count, as many as give the same capacity
     nodes: int | None = None
     spot_percent: float | None = None
-    graviton: bool = False
+    graviton: bool | None = None
     min_nodes: int | None = None  # managed scaling, with `max_nodes`
     max_nodes: int | None = None
     idle_minutes: int | None = None  # the cluster ends when idle this long, and is started again when needed
@@ -62,13 +63,27 @@ class Setup(Options, frozen=True, kw_only=True):
         return ", ".join(part for part in parts if part) or "no change"
 
 
-class Assumptions(Options, frozen=True, kw_only=True):
+@dataclass(frozen=True)
+class Assumed:
+    """The figures that a replay works with."""
+
     spot_discount_percent: float | None = None  # by default what the cluster's own Spot nodes got, else the settings'
     interruption_percent: float = 5  # of the work that moves to Spot is done twice
     relative_speed: float = 1  # of another instance type, for each vCPU
     cpu_need_percent: float = 100  # of today's vCPUs for each GB; YARN does not say how many are really used
     start_minutes: float = 8  # for a node or a cluster to be ready
     scale_down_minutes: float = 10  # that managed scaling keeps a node that is not needed
+
+
+class Assumptions(Options, frozen=True, kw_only=True):
+    """Those of the figures that someone has stated. Stating a default is not the same as leaving it out."""
+
+    spot_discount_percent: float | None = None
+    interruption_percent: float | None = None
+    relative_speed: float | None = None
+    cpu_need_percent: float | None = None
+    start_minutes: float | None = None
+    scale_down_minutes: float | None = None
 
     def __post_init__(self) -> None:
         self.check(
@@ -79,6 +94,18 @@ class Assumptions(Options, frozen=True, kw_only=True):
             start_minutes=(0, 120),
             scale_down_minutes=(0, 1440),
         )
+
+    def then(self, later: "Assumptions") -> "Assumptions":
+        """These with later ones over them."""
+        stated = msgspec.to_builtins(later)
+        defaults = {name: figure for name, figure in vars(Assumed()).items() if figure is not None}
+        # Some saved scenarios and links spell out every default, although nobody chose them.
+        if stated.keys() >= defaults.keys():
+            stated = {name: figure for name, figure in stated.items() if figure != defaults.get(name)}
+        return msgspec.structs.replace(self, **stated)
+
+    def with_defaults(self) -> Assumed:
+        return Assumed(**msgspec.to_builtins(self))
 
 
 AS_IT_IS = Setup()

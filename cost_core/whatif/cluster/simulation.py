@@ -11,7 +11,7 @@ import numpy as np
 
 from cost_core.pricing import catalog
 from cost_core.whatif.cluster.history import Group, History
-from cost_core.whatif.cluster.setup import Assumptions, Setup
+from cost_core.whatif.cluster.setup import Assumed, Setup
 from cost_core.whatif.cluster.timeline import Series, backlog, ratio, recent_peak
 
 NEAR_ENOUGH = 0.95  # of today's capacity, rather than one more node for a sliver
@@ -32,9 +32,7 @@ class Course:
     overtime_seconds: float
 
 
-def simulate(
-    history: History, groups: Sequence[Group], setup: Setup, assumed: Assumptions, demand_mb: Series
-) -> Course:
+def simulate(history: History, groups: Sequence[Group], setup: Setup, assumed: Assumed, demand_mb: Series) -> Course:
     node_mb = ratio((usable_mb(history, groups, assumed) * history.works) @ history.counts, history.workers)
     stretch = _stretch(history, groups, setup, assumed)
     # A cluster that ends with its work lives longer when the work is slower; any other is fuller.
@@ -66,7 +64,7 @@ def simulate(
     )
 
 
-def usable_mb(history: History, groups: Sequence[Group], assumed: Assumptions) -> Series:
+def usable_mb(history: History, groups: Sequence[Group], assumed: Assumed) -> Series:
     """The memory of each group's node that applications can use without getting fewer vCPUs than they need."""
     specs = [catalog.instance_types()[group.instance_type] for group in groups]
     by_cores = np.array([spec.vcpu for spec in specs]) * history.mb_per_vcpu * 100 / assumed.cpu_need_percent
@@ -78,7 +76,7 @@ def whole_nodes(exact: Series) -> Series:
     return np.where(np.floor(exact) >= NEAR_ENOUGH * exact, np.floor(exact), np.ceil(exact))
 
 
-def _stretch(history: History, groups: Sequence[Group], setup: Setup, assumed: Assumptions) -> float:
+def _stretch(history: History, groups: Sequence[Group], setup: Setup, assumed: Assumed) -> float:
     hours = history.counts.sum(axis=1) * history.works
     swapped = np.array(
         [new.instance_type != old.instance_type for new, old in zip(groups, history.groups, strict=True)]
@@ -100,7 +98,7 @@ def _most_nodes(history: History, setup: Setup, node_mb: Series) -> Series:
 
 
 def _nodes_needed(
-    history: History, setup: Setup, assumed: Assumptions, most: Series, busy_nodes: Series
+    history: History, setup: Setup, assumed: Assumed, most: Series, busy_nodes: Series
 ) -> tuple[Series, Series, Series]:
     """The workers that are paid for, whether the cluster is on, and whether new work waits for something to start."""
     grid, workers = history.grid, most

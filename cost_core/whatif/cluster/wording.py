@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from cost_core import money
 from cost_core.pricing import catalog
 from cost_core.whatif.cluster.history import Group, History
-from cost_core.whatif.cluster.setup import Assumptions, Setup
+from cost_core.whatif.cluster.setup import Assumed, Setup
 from cost_core.whatif.cluster.simulation import Course
 from cost_core.whatif.cluster.timeline import ratio
 
@@ -17,7 +17,7 @@ def fleet(history: History) -> str:
 
 
 def assumptions(
-    history: History, groups: Sequence[Group], setup: Setup, assumed: Assumptions, discount_percent: float
+    history: History, groups: Sequence[Group], setup: Setup, assumed: Assumed, discount_percent: float
 ) -> tuple[str, ...]:
     """Only those that the set-up depends on."""
     swaps = sorted(

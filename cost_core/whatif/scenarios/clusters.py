@@ -74,7 +74,8 @@ def replay_clusters(
     run_nos, scales = scaled["run_no"].to_numpy(), [scaled[case].to_numpy() for case in CASES]
     doubts = []
     for history in histories(reader, chosen, first_day, last_day) if chosen else ():
-        setup, assumed = wishes[history.about["cluster"]]
+        setup, stated = wishes[history.about["cluster"]]
+        assumed = stated.with_defaults()
         demands = [history.demand_mb(_for_apps(history, run_nos, scale)) for scale in scales]
         tried = trials(reader, history, setup, assumed, demands)
         done.pools.update(_pool_changes(history, setup, tried))
@@ -108,9 +109,10 @@ def _wishes(listed: list[Row], changes: Sequence[Change], done: Replays) -> dict
         if isinstance(change, ClusterChange):
             found = [listed[place] for place in names.find(change.clusters or ["*"])]
             over = cache(partial(Setup.then, later=change.setup))
+            assuming = cache(partial(Assumptions.then, later=change.assumptions))
             for row in found:
-                setup, assumed = wishes.get(row["cluster"], (AS_IT_IS, USUAL))
-                wishes[row["cluster"]] = (over(setup), assumed if change.assumptions == USUAL else change.assumptions)
+                setup, stated = wishes.get(row["cluster"], (AS_IT_IS, USUAL))
+                wishes[row["cluster"]] = (over(setup), assuming(stated))
             done.reach[number] = Reach(len(found), sum(row["cost_micros"] or 0 for row in found))
     return {cluster: wish for cluster, wish in wishes.items() if wish[0] != AS_IT_IS}
 
