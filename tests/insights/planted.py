@@ -152,7 +152,7 @@ def clusters():
         for day in range(30)
     ]
     return [
-        shared("j-IDLE", 2, 4),
+        shared("j-IDLE", 2, 3),
         shared("j-BUSY", 22, 4) + failing,
         shared("j-TASKS", 22, 4, core=2, tasks="on-demand"),
         shared("j-SPOT", 22, 4, core=2, tasks="spot"),

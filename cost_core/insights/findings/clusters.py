@@ -108,7 +108,7 @@ def _idle(stack: _Stack) -> Iterator[Claim]:
         )
     else:
         setup, after, (change, command) = _ENDING, ended, _end_when_idle(fleet)
-    waits = f"95% of its applications wait under {duration(max(after.wait_seconds, 60))} for nodes"
+    waits = f"95% of its applications finish at most {duration(max(after.wait_seconds, 60))} later"
     evidence = f"{_idleness(fleet)} " + (
         f"In a replay, {waits}." if fleet.idle_micros < fleet.cost_micros else "Nothing ran."
     )

@@ -9,12 +9,11 @@ import numpy as np
 
 from cost_core import database
 from cost_core.insights.findings.month import Month, Subject
-from cost_core.whatif.cluster.costing import pool_costs, spot_discount_percent
 from cost_core.whatif.cluster.history import History, list_clusters
-from cost_core.whatif.cluster.rates import new_groups
-from cost_core.whatif.cluster.replay import SPEED_ERROR, SPOT_ERROR_POINTS
 from cost_core.whatif.cluster.setup import Assumed, Setup
-from cost_core.whatif.cluster.simulation import simulate
+from cost_core.whatif.cluster.simulation import as_it_ran
+from cost_core.whatif.cluster.trials import UNLUCKY, try_setup, with_luck
+from cost_core.whatif.cluster.waits import waits_of
 from cost_core.whatif.job_names import jobs_of
 
 _GONE_AFTER_DAYS = 7
@@ -52,7 +51,7 @@ class Fleet:
 class Replayed(NamedTuple):
     micros: int
     node_steps: float
-    wait_seconds: float  # that 95% of applications stay within
+    wait_seconds: float  # added to when they finish, that 95% of applications stay within
 
 
 def load_fleets(month: Month) -> list[Fleet]:
@@ -105,16 +104,14 @@ def _fleet(month: Month, place: tuple, clusters: list[database.Row], teams: list
 
 
 def replay(month: Month, histories: Sequence[History], setup: Setup) -> Replayed:
-    """The dear end of the cluster replay's range: Graviton is slower than assumed, and Spot's discount smaller."""
-    assumed = Assumed(relative_speed=1 / SPEED_ERROR if setup.graviton else 1)
-    micros, node_steps, waits = 0, 0.0, [0.0]
+    """A cautious replay: Graviton is slower than assumed, and Spot's discount smaller."""
+    micros, node_steps, wait_seconds = 0, 0.0, 0.0
     for history in histories:
-        discount = spot_discount_percent(month.reader, history, assumed)
-        discount = max(0, discount - SPOT_ERROR_POINTS * (setup.spot_percent is not None))
-        groups = new_groups(month.reader, history, setup)
-        course = simulate(history, groups, setup, assumed, history.today_mb)
-        micros += int(pool_costs(month.reader, history, groups, setup, course, discount).sum())
-        node_steps += float(course.workers.sum())
-        if len(started_ms := history.apps["started_ms"]):
-            waits.append(float(np.percentile(course.wait_seconds[history.grid.step_of(started_ms)], 95)))
-    return Replayed(micros, node_steps, max(waits))
+        dear = with_luck(month.reader, history, setup, Assumed(), UNLUCKY)
+        speed = dear.relative_speed if setup.graviton else 1
+        assumed = Assumed(spot_discount_percent=dear.spot_discount_percent, relative_speed=speed)
+        trial = try_setup(month.reader, history, setup, assumed, history.today_mb)
+        micros += int(trial.pool_micros.sum())
+        node_steps += float(trial.course.workers.sum())
+        wait_seconds = max(wait_seconds, waits_of(trial.course, beyond=as_it_ran(history)).p95_wait_seconds or 0)
+    return Replayed(micros, node_steps, wait_seconds)

@@ -125,8 +125,8 @@ def _headline(result: ClusterReplay) -> None:
             "Added wait, p95",
             text.duration(result.p95_wait_seconds),
             waited,
-            help=f"The mean is {text.duration(result.mean_wait_seconds)} and the longest "
-            f"{text.duration(result.longest_wait_seconds)}. Delayed means by over a minute.",
+            help=f"How much later applications finish. The mean is {text.duration(result.mean_wait_seconds)} and "
+            f"the longest {text.duration(result.longest_wait_seconds)}. Delayed means by over a minute.",
         ),
         tiles.Tile("Would not fit", f"{result.misfits:,}" if result.applications else money.UNKNOWN, "applications"),
     )

@@ -12,9 +12,9 @@ from cost_core.ledger.reader import Reader, per_reader
 from cost_core.report_table import Table
 from cost_core.whatif.cluster.costing import listed_daily_usd
 from cost_core.whatif.cluster.history import History, history_of
-from cost_core.whatif.cluster.replay import DELAYED_SECONDS
-from cost_core.whatif.cluster.setup import AS_IT_IS, MOST_NODES, USUAL, Assumed, Assumptions, Setup
-from cost_core.whatif.cluster.simulation import simulate
+from cost_core.whatif.cluster.setup import MOST_NODES, USUAL, Assumed, Assumptions, Setup
+from cost_core.whatif.cluster.simulation import as_it_ran, simulate
+from cost_core.whatif.cluster.waits import waits_of
 
 
 @dataclass(frozen=True)
@@ -68,11 +68,9 @@ class Check:
 @per_reader
 def check_cluster(reader: Reader, cluster: str, first_day: date, last_day: date, stated: Assumptions = USUAL) -> Check:
     history = history_of(reader, cluster, first_day, last_day)
-    today = simulate(history, history.groups, AS_IT_IS, Assumed(), history.today_mb)
-    waits = today.wait_seconds[history.grid.step_of(history.apps["started_ms"])]
-    delayed = int((waits > DELAYED_SECONDS).sum()) if waits.size else None
-    p95_seconds = round(float(np.percentile(waits, 95)), 1) if waits.size else None
-    return Check(*_costs(reader, history), waits.size, delayed, p95_seconds, *_scaling(history, stated.with_defaults()))
+    waits = waits_of(as_it_ran(history))
+    false_waits = (len(history.app_mb), waits.delayed, waits.p95_wait_seconds)
+    return Check(*_costs(reader, history), *false_waits, *_scaling(history, stated.with_defaults()))
 
 
 def _costs(reader: Reader, history: History) -> tuple[int, float | None, float | None]:

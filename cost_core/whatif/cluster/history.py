@@ -97,6 +97,15 @@ class History:
         return held * 1000 / (self.apps["until_ms"] - self.apps["started_ms"])
 
     @cached_property
+    def first_steps(self) -> NDArray[np.int64]:
+        """The step in which each application started."""
+        return self.grid.step_of(self.apps["started_ms"])
+
+    @cached_property
+    def last_steps(self) -> NDArray[np.int64]:
+        return self.grid.step_of(self.apps["until_ms"] - 1)
+
+    @cached_property
     def container_mb(self) -> Series:
         """Each application's mean container, since YARN on EMR counts one vcore for each."""
         return ratio(self.apps["memory"], self.apps["vcore"])

@@ -1,6 +1,5 @@
 """A cluster's period as it was and as it would have been: cost, utilisation, queueing and what would not fit."""
 
-import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -14,26 +13,15 @@ from cost_core.ledger.reader import Reader, per_reader
 from cost_core.pricing import catalog
 from cost_core.report_table import Table
 from cost_core.whatif.cluster import wording
-from cost_core.whatif.cluster.costing import pool_costs, spot_discount_percent
 from cost_core.whatif.cluster.history import Group, History, history_of
 from cost_core.whatif.cluster.rates import hourly_rates, new_groups, priced_types
 from cost_core.whatif.cluster.setup import AS_IT_IS, MOST_NODES, USUAL, Assumed, Assumptions, Setup
-from cost_core.whatif.cluster.simulation import NEAR_ENOUGH, Course, simulate, usable_mb, whole_nodes
-from cost_core.whatif.cluster.timeline import Series, ratio
+from cost_core.whatif.cluster.simulation import NEAR_ENOUGH, Course, as_it_ran, usable_mb, whole_nodes
+from cost_core.whatif.cluster.timeline import ratio
+from cost_core.whatif.cluster.trials import EXPECTED, Trial, trials, try_setup, with_luck
+from cost_core.whatif.cluster.waits import waits_of
 
-SPEED_ERROR = 1.25  # another type may be this much faster or slower than assumed
-SPOT_ERROR_POINTS = 15
-DELAY_ERROR = 2  # starting and scaling down may take this many times as long, or as short
-DELAYED_SECONDS = 60
 _CHART_POINTS = 180
-
-
-@dataclass(frozen=True, eq=False)
-class Trial:
-    groups: Sequence[Group]
-    course: Course
-    pool_micros: NDArray[np.int64]
-    spot_discount_percent: float
 
 
 @dataclass(frozen=True)
@@ -54,7 +42,7 @@ class ClusterReplay:
     baseline_utilisation: float | None
     utilisation: float | None
     applications: int
-    delayed: int | None  # applications that wait over a minute more
+    delayed: int | None  # applications that finish over a minute later
     mean_wait_seconds: float | None  # added, over all applications
     p95_wait_seconds: float | None
     longest_wait_seconds: float | None
@@ -87,32 +75,8 @@ def replay_cluster(
     return report(history, setup, assumed, trials(reader, history, setup, assumed, [history.today_mb] * 3))
 
 
-def trials(
-    reader: Reader, history: History, setup: Setup, assumed: Assumed, demands_mb: Sequence[Series]
-) -> list[Trial]:
-    """The expected, the cheap and the dear outcome, each for its own demand."""
-    groups = new_groups(reader, history, setup)
-    discount = spot_discount_percent(reader, history, assumed)
-    spread = SPOT_ERROR_POINTS if setup.spot_percent is not None else 0
-    return [
-        _trial(
-            reader, history, groups, setup, _with_luck(assumed, luck), min(max(discount + luck * spread, 0), 95), demand
-        )
-        for luck, demand in zip((0, 1, -1), demands_mb, strict=True)
-    ]
-
-
-def _with_luck(assumed: Assumed, luck: int) -> Assumed:
-    return dataclasses.replace(
-        assumed,
-        relative_speed=min(max(assumed.relative_speed * SPEED_ERROR**luck, 0.1), 10),
-        start_minutes=min(assumed.start_minutes / DELAY_ERROR**luck, 120),
-        scale_down_minutes=min(assumed.scale_down_minutes / DELAY_ERROR**luck, 1440),
-    )
-
-
 def report(history: History, setup: Setup, assumed: Assumed, tried: Sequence[Trial]) -> ClusterReplay:
-    today, trial = _today(history), tried[0]
+    today, trial = as_it_ran(history), tried[0]
     costs = [int(each.pool_micros.sum()) for each in tried]
     billed = history.pools["billed"]
     unwatched = float(ratio(history.workers.sum(where=history.unwatched), history.workers.sum()))
@@ -143,7 +107,7 @@ def rank_types(
 ) -> Table:
     """Every priced type at the set-up's capacity, cheapest first. Types too small for some application come last."""
     history, assumed = history_of(reader, cluster, first_day, last_day), stated.with_defaults()
-    today, discount = _today(history), spot_discount_percent(reader, history, assumed)
+    today, assumed = as_it_ran(history), with_luck(reader, history, setup, assumed, EXPECTED)
     baseline = int(history.pools["cost_micros"].sum())
     specs = [
         spec
@@ -156,7 +120,7 @@ def rank_types(
     rows: list[dict[str, Any]] = []
     for spec, groups in zip(specs, choices, strict=True):
         sized = _resized(setup, spec.name, chosen_mb / _worker_mb(history, groups, assumed))
-        figures = _figures(history, today, _trial(reader, history, groups, sized, assumed, discount, history.today_mb))
+        figures = _figures(history, today, try_setup(reader, history, sized, assumed, history.today_mb))
         about = {"instance_type": spec.name, "vcpu": spec.vcpu, "memory_gib": spec.memory_gib}
         rows.append(
             about
@@ -200,35 +164,12 @@ def _resized(setup: Setup, instance_type: str, factor: float) -> Setup:
     return replace(setup, instance_type=instance_type, **scaled)
 
 
-def _trial(
-    reader: Reader,
-    history: History,
-    groups: Sequence[Group],
-    setup: Setup,
-    assumed: Assumed,
-    discount: float,
-    demand_mb: Series,
-) -> Trial:
-    course = simulate(history, groups, setup, assumed, demand_mb)
-    return Trial(groups, course, pool_costs(reader, history, groups, setup, course, discount), discount)
-
-
-def _today(history: History) -> Course:
-    return simulate(history, history.groups, AS_IT_IS, Assumed(), history.today_mb)
-
-
 def _figures(history: History, today: Course, trial: Trial) -> dict[str, Any]:
-    arrivals = history.grid.step_of(history.apps["started_ms"])
-    waits = np.maximum(trial.course.wait_seconds - today.wait_seconds, 0)[arrivals]
-    known = waits.size > 0
     return {
         "scenario_micros": int(trial.pool_micros.sum()),
         "nodes": _mean_nodes(history, trial.course),
         "utilisation": _utilisation(history, trial.course),
-        "delayed": int((waits > DELAYED_SECONDS).sum()) if known else None,
-        "mean_wait_seconds": round(float(waits.mean()), 1) if known else None,
-        "p95_wait_seconds": round(float(np.percentile(waits, 95)), 1) if known else None,
-        "longest_wait_seconds": round(float(waits.max()), 1) if known else None,
+        **waits_of(trial.course, beyond=today)._asdict(),
         "misfits": int(np.logical_or(*_too_large(history, today, trial)).sum()),
     }
 

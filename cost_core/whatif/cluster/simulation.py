@@ -1,7 +1,7 @@
 """How many nodes a set-up would have run, step by step, and how long work would have waited for them.
 
 Work is a fluid: each application asks for its mean memory from its real start to its real end, and what the nodes
-cannot take waits its turn.
+cannot take waits its turn. An application is late by as long as the last of its work waits.
 """
 
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ import numpy as np
 
 from cost_core.pricing import catalog
 from cost_core.whatif.cluster.history import Group, History
-from cost_core.whatif.cluster.setup import Assumed, Setup
+from cost_core.whatif.cluster.setup import AS_IT_IS, Assumed, Setup
 from cost_core.whatif.cluster.timeline import Series, backlog, ratio, recent_peak
 
 NEAR_ENOUGH = 0.95  # of today's capacity, rather than one more node for a sliver
@@ -19,14 +19,14 @@ NEAR_ENOUGH = 0.95  # of today's capacity, rather than one more node for a slive
 
 @dataclass(frozen=True, eq=False)
 class Course:
-    """Series with a value for each step."""
+    """Series have a value for each step, unless they say otherwise."""
 
     workers: Series  # that are paid for
     primary: Series  # the time that it is paid for, against today
     capacity_mb: Series  # that is paid for
     running_mb: Series  # the same, without time that is added to the cluster's life
     demand_mb: Series
-    wait_seconds: Series  # for work that arrives then
+    wait_seconds: Series  # for each application: how long after its real end its work is done
     stretch: float  # the work to be done, against today
     peak_mb: float
     overtime_seconds: float
@@ -49,7 +49,8 @@ def simulate(history: History, groups: Sequence[Group], setup: Setup, assumed: A
     if transient:
         paid *= np.where(history.unwatched, ratio(history.capacity_mb, running, 1), 1)
     overtime_steps = _add_overtime(history, paid, waiting, running)
-    waits = _waits(waiting, room) * step_seconds + starting * assumed.start_minutes * 60
+    queued_seconds = _waits(history, waiting, room) * step_seconds
+    waits = queued_seconds[history.last_steps] + starting[history.first_steps] * assumed.start_minutes * 60
     peak_mb = float(ratio(most * node_mb * history.correction, history.up).max())
     return Course(
         workers=workers * paid,
@@ -62,6 +63,10 @@ def simulate(history: History, groups: Sequence[Group], setup: Setup, assumed: A
         peak_mb=peak_mb,
         overtime_seconds=overtime_steps * step_seconds,
     )
+
+
+def as_it_ran(history: History) -> Course:
+    return simulate(history, history.groups, AS_IT_IS, Assumed(), history.today_mb)
 
 
 def usable_mb(history: History, groups: Sequence[Group], assumed: Assumed) -> Series:
@@ -136,12 +141,12 @@ def _add_overtime(history: History, paid: Series, waiting: Series, capacity_mb: 
     return float(left_mb / capacity_mb[last] * history.up[last])
 
 
-def _waits(waiting: Series, room: Series) -> Series:
-    """In steps: how long the nodes take to clear what waits at each step."""
+def _waits(history: History, waiting: Series, room: Series) -> Series:
+    """In steps: how long the nodes take to clear what waits at the end of each step. Only watched time counts."""
     waits = np.zeros(len(room))
     if (queued := np.flatnonzero(waiting > 1)).size and room.any():
-        offered = room.cumsum()
+        offered, clock = room.cumsum(), (~history.unwatched).cumsum()
         due = offered[queued] + waiting[queued]
-        cleared = np.interp(due, offered, np.arange(len(room))) + np.maximum(due - offered[-1], 0) / room.max()
-        waits[queued] = np.maximum(cleared - queued, 0)
+        cleared = np.interp(due, offered, clock) + np.maximum(due - offered[-1], 0) / room.max()
+        waits[queued] = np.maximum(cleared - clock[queued], 0)
     return waits

@@ -12,9 +12,10 @@ from cost_core import database
 from cost_core.database import Row
 from cost_core.ledger.reader import Reader
 from cost_core.whatif.cluster.history import History, histories, list_clusters
-from cost_core.whatif.cluster.replay import Trial, report, trials
+from cost_core.whatif.cluster.replay import report
 from cost_core.whatif.cluster.setup import AS_IT_IS, USUAL, Assumptions, Setup
 from cost_core.whatif.cluster.timeline import Series, ratio
+from cost_core.whatif.cluster.trials import Trial, trials
 from cost_core.whatif.scenarios.changes import Change, ClusterChange
 from cost_core.whatif.scenarios.factors import CASES, Factors, for_all
 from cost_core.whatif.scenarios.targets import Names, Reach

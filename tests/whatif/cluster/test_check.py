@@ -27,12 +27,13 @@ def test_cost_is_checked_against_billed_days_only(home):
 
 
 def test_waits_that_never_happened_are_counted(home, sparkcost):
-    # The first application really held its memory before the second began, but only its mean is known.
+    # The first application really held its memory before the second began, but only its mean is known. Both
+    # finish half an hour late. The third ends at 03:00, when its free node has just cleared what they left.
     found = check(home, cluster(), yarn_app("early", 0, 2, 1), yarn_app("late", 1, 1, 2), yarn_app("next", 2, 1, 1))
-    assert (found.applications, found.falsely_delayed, found.day_cost_error) == (3, 1, None)
+    assert (found.applications, found.falsely_delayed, found.day_cost_error) == (3, 2, None)
     assert found.sentences()[0].startswith("Cost is not checked")
     (row,) = json.loads(sparkcost("replay", "j-A", "--check", "--format", "json").stdout)
-    assert row["falsely_delayed"] == 1
+    assert row["falsely_delayed"] == 2
 
 
 def test_scaling_is_checked_against_the_nodes_that_really_ran(home):

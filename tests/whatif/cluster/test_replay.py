@@ -1,11 +1,14 @@
 """Each cluster has a primary and m5.xlarge workers at $0.24 an hour: $0.192 for EC2 and $0.048 for EMR."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from cost_core.errors import InputError
 from cost_core.home import Home
+from cost_core.insights.findings import fleets
 from cost_core.ledger.reader import open_reader
-from cost_core.whatif.cluster.history import list_clusters
+from cost_core.whatif.cluster.history import history_of, list_clusters
 from cost_core.whatif.cluster.replay import rank_types, replay_cluster
 from cost_core.whatif.cluster.setup import Assumptions, Setup
 from tests.facts import DAY, cluster, cur_line, day, land, window, yarn_app
@@ -37,6 +40,11 @@ def reader(tmp_path_factory):
         cluster("j-WIDE", core=4),
         yarn_app("wide", 1, 1, cluster="j-WIDE", vcore_seconds=3600),
         cur_line(3, "ec2", on=1, resource="cluster/j-WIDE"),
+        cluster("j-CRON", core=8, hours=24),
+        [yarn_app(name, 2, 2, nodes=2, cluster="j-CRON") for name in "wxyz"],
+        cluster("j-DARK", core=4),
+        yarn_app("dusk", 0, 2, nodes=4, cluster="j-DARK"),
+        window(2, 7, "j-DARK", missed=True),
         cur_line(5, "ec2", resource="cluster/j-BARE"),
     )
     return open_reader(home)
@@ -66,8 +74,32 @@ def test_fewer_nodes_cost_less_and_queue(reader):
     result = replay(reader, "j-A", nodes=2)
     assert usd(result) == 3 * 10 * 0.24
     assert (result.baseline_utilisation, result.utilisation) == (0.125, 0.25)
-    assert result.longest_wait_seconds == pytest.approx(3600, abs=60)  # two node-hours wait for two nodes
+    assert result.longest_wait_seconds == 3600  # two node-hours wait for two nodes
     assert [(row["job"], row["needs_gb"]) for row in result.misfit_jobs.rows] == [("first", 48)]
+
+
+@pytest.mark.parametrize(("nodes", "late_hours"), [(8, 0), (4, 2), (2, 6), (1, 14)])
+def test_applications_that_start_together_are_late_by_the_time_that_their_work_takes(reader, nodes, late_hours):
+    result = replay(reader, "j-CRON", nodes=nodes)  # 16 node-hours, which took 2 hours
+    assert result.delayed == (4 if late_hours else 0)
+    assert {result.mean_wait_seconds, result.p95_wait_seconds, result.longest_wait_seconds} == {late_hours * 3600}
+
+
+def test_a_ceiling_on_scaling_adds_its_queue_to_the_time_to_start(reader):
+    assert replay(reader, "j-CRON", Assumptions(start_minutes=10), min_nodes=1, max_nodes=4).mean_wait_seconds == 7800
+
+
+def test_time_that_was_not_watched_is_no_part_of_a_wait(reader):
+    assert replay(reader, "j-DARK", nodes=2).longest_wait_seconds == 7200
+
+
+def test_advice_sees_the_same_waits(reader):
+    history = history_of(reader, "j-CRON", DAY, day(1))
+    month = SimpleNamespace(reader=reader)
+    assert fleets.replay(month, [history], Setup(nodes=4)).wait_seconds == 7200
+    # A quarter slower, on nodes that give YARN 11,712 MB in place of 12,288.
+    on_graviton = fleets.replay(month, [history], Setup(graviton=True))
+    assert on_graviton.wait_seconds == pytest.approx(7200 * (1.25 * 12288 / 11712 - 1), abs=0.1)
 
 
 def test_managed_scaling_pays_for_what_is_needed(reader):
