@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from cost_core.ledger.reader import Reader
 from cost_core.whatif.cluster.history import Group, History
-from cost_core.whatif.cluster.rates import EBS, FEE, ON_DEMAND, SPOT, hourly_rates
+from cost_core.whatif.cluster.rates import EBS, FEE, ON_DEMAND, SPOT, hourly_rates, new_groups
 from cost_core.whatif.cluster.setup import Assumed, Setup
 from cost_core.whatif.cluster.simulation import Course
 from cost_core.whatif.cluster.timeline import Series, ratio
@@ -44,6 +44,9 @@ def pool_costs(
     pools = history.pools
     old = _listed(reader, history, history.groups, history.counts, None, spot_price)[:, pools["day"]]
     new = _listed(reader, history, groups, history.counts * scale, setup.spot_percent, spot_price)[:, pools["day"]]
+    if history.single_node and setup.sets_size:  # its one node stays, as the primary of the new workers
+        primary = new_groups(reader, history, Setup(graviton=setup.graviton))
+        new += _listed(reader, history, primary, history.counts * course.primary, None, spot_price)[:, pools["day"]]
 
     old_parts, new_parts = (np.array([usd[ON_DEMAND] + usd[SPOT], usd[FEE], usd[EBS]]) for usd in (old, new))
     paid = np.array([pools["ec2"], pools["fee"], pools["ebs"]], float)

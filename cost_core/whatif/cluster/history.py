@@ -62,6 +62,7 @@ class History:
     groups: tuple[Group, ...]
     counts: Series  # nodes, by group and step
     up: Series  # the part of each step in which it had workers
+    single_node: bool  # it has no core or task nodes, so its primary counts as its worker
     apps: Columns
     days: Columns
     windows: Columns
@@ -212,4 +213,4 @@ def _history(
     grid = Grid.over(from_ms, max(node["to_ms"] for node in nodes), first_day, last_day)
     counts = np.array([grid.level(*np.array(alike).T) for alike in spans.values()])
     working = np.array([span for group, alike in spans.items() if group.works for span in alike])
-    return History(about, grid, tuple(spans), counts, grid.covered(working[:, 0], working[:, 1]), **facts)
+    return History(about, grid, tuple(spans), counts, grid.covered(working[:, 0], working[:, 1]), alone, **facts)

@@ -144,7 +144,7 @@ def usual_changes(
     peak = min(max(_peak_nodes(history), 1), MOST_NODES)
     wishes = [Setup(graviton=True), *[Setup(spot_percent=50)] * (history.spot_share < 0.5)]
     if not history.about["auto_terminate"]:
-        wishes += [Setup(min_nodes=1, max_nodes=peak), Setup(idle_minutes=60)]
+        wishes += [*[Setup(min_nodes=1, max_nodes=peak)] * (not history.single_node), Setup(idle_minutes=60)]
     tried = [(setup, replay_cluster(reader, cluster, first_day, last_day, setup, stated)) for setup in wishes]
     return sorted((each for each in tried if each[1].difference_micros), key=lambda each: each[1].scenario_micros)
 

@@ -44,10 +44,14 @@ class Setup(Options, frozen=True, kw_only=True):
             nearest = difflib.get_close_matches(self.instance_type[:40].lower(), known, 1, 0)[0]
             raise InputError(f"The price book has no size for {self.instance_type[:40]!r}. The nearest is {nearest}.")
 
+    @property
+    def sets_size(self) -> bool:
+        return bool(self.nodes or self.max_nodes)
+
     def then(self, later: "Setup") -> "Setup":
         """This set-up with a later one over it."""
         earlier = msgspec.to_builtins(self)
-        if later.nodes or later.max_nodes:
+        if later.sets_size:
             earlier |= dict.fromkeys(("nodes", "min_nodes", "max_nodes"))
         return Setup(**earlier | msgspec.to_builtins(later))
 

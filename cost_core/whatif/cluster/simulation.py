@@ -94,7 +94,8 @@ def _stretch(history: History, groups: Sequence[Group], setup: Setup, assumed: A
 def _most_nodes(history: History, setup: Setup, node_mb: Series) -> Series:
     """The workers that the set-up allows. Where we do not know what ran, managed scaling keeps today's capacity."""
     same = history.workers
-    if setup.instance_type and any(g.works and g.instance_type != setup.instance_type for g in history.groups):
+    swapped = setup.instance_type and any(g.works and g.instance_type != setup.instance_type for g in history.groups)
+    if swapped and not history.single_node:
         same = whole_nodes(ratio(history.capacity_mb, node_mb * history.up)) * history.up
     if setup.max_nodes and setup.min_nodes:
         most = setup.max_nodes * history.up

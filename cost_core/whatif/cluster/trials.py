@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -39,6 +40,8 @@ def trials(
 
 
 def try_setup(reader: Reader, history: History, setup: Setup, assumed: Assumed, demand_mb: Series) -> Trial:
+    if history.single_node and not setup.sets_size:
+        setup = msgspec.structs.replace(setup, spot_percent=None)  # its only node is a primary
     groups, discount = new_groups(reader, history, setup), spot_discount_percent(reader, history, assumed)
     course = simulate(history, groups, setup, assumed, demand_mb)
     return Trial(groups, course, pool_costs(reader, history, groups, setup, course, discount), discount)

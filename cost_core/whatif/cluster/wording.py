@@ -12,6 +12,8 @@ from cost_core.whatif.cluster.timeline import ratio
 
 def fleet(history: History) -> str:
     types = ", ".join(sorted({group.instance_type for group in history.groups if group.works}))
+    if history.single_node:
+        return f"{types} as its primary, with no core or task nodes"
     nodes = float(ratio(history.workers.sum(), history.up.sum()))
     return f"{round(nodes, 1):,g} × {types} on average, {history.spot_share:.0%} Spot"
 
@@ -32,10 +34,14 @@ def assumptions(
         swaps
         and f"{', '.join(swaps)}. The new type runs at {assumed.relative_speed:g} times today's speed, and "
         f"applications need {assumed.cpu_need_percent:g}% of today's vCPUs for each GB.",
+        history.single_node
+        and setup.sets_size
+        and "Its one node stays as the primary, and applications move to the new core nodes.",
         setup.spot_percent is not None
+        and _has_workers(history, setup)
         and f"Spot is {discount_percent:g}% off on-demand, and interruptions repeat "
         f"{assumed.interruption_percent:g}% of the work that moves to it. The primary node does not move.",
-        (setup.nodes or setup.max_nodes)
+        setup.sets_size
         and setup.spot_percent is None
         and 0 < history.spot_share < 1
         and "Spot and on-demand nodes are added or removed in the proportion that they had at the time.",
@@ -68,6 +74,15 @@ def warnings(
         course.overtime_seconds >= 60
         and f"The work does not finish in time. The cost includes {course.overtime_seconds / 3600:,.1f} more hours "
         "to finish it.",
-        setup.spot_percent == 100 and "With every worker on Spot, an interruption can lose HDFS data or a driver.",
+        setup.spot_percent is not None
+        and not _has_workers(history, setup)
+        and "Its only node is its primary, so the share on Spot changes nothing.",
+        setup.spot_percent == 100
+        and _has_workers(history, setup)
+        and "With every worker on Spot, an interruption can lose HDFS data or a driver.",
     )
     return tuple(line for line in lines if isinstance(line, str))
+
+
+def _has_workers(history: History, setup: Setup) -> bool:
+    return setup.sets_size or not history.single_node
