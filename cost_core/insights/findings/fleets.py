@@ -10,9 +10,9 @@ import numpy as np
 from cost_core import database
 from cost_core.insights.findings.month import Month, Subject
 from cost_core.whatif.cluster.history import History, list_clusters
-from cost_core.whatif.cluster.setup import Assumed, Setup
+from cost_core.whatif.cluster.setup import Assumed, Luck, Setup
 from cost_core.whatif.cluster.simulation import as_it_ran
-from cost_core.whatif.cluster.trials import UNLUCKY, try_setup, with_luck
+from cost_core.whatif.cluster.trials import try_setup, with_luck
 from cost_core.whatif.cluster.waits import waits_of
 from cost_core.whatif.job_names import jobs_of
 
@@ -107,7 +107,7 @@ def replay(month: Month, histories: Sequence[History], setup: Setup) -> Replayed
     """A cautious replay: Graviton is slower than assumed, and Spot's discount smaller."""
     micros, node_steps, wait_seconds = 0, 0.0, 0.0
     for history in histories:
-        dear = with_luck(month.reader, history, setup, Assumed(), UNLUCKY)
+        dear = with_luck(month.reader, history, setup, Assumed(), Luck.DEAR)
         speed = dear.relative_speed if setup.graviton else 1
         assumed = Assumed(spot_discount_percent=dear.spot_discount_percent, relative_speed=speed)
         trial = try_setup(month.reader, history, setup, assumed, history.today_mb)

@@ -15,10 +15,10 @@ from cost_core.report_table import Table
 from cost_core.whatif.cluster import wording
 from cost_core.whatif.cluster.history import Group, History, history_of
 from cost_core.whatif.cluster.rates import hourly_rates, new_groups, priced_types
-from cost_core.whatif.cluster.setup import AS_IT_IS, MOST_NODES, USUAL, Assumed, Assumptions, Setup
+from cost_core.whatif.cluster.setup import AS_IT_IS, MOST_NODES, USUAL, Assumed, Assumptions, Luck, Setup
 from cost_core.whatif.cluster.simulation import NEAR_ENOUGH, Course, as_it_ran, usable_mb, whole_nodes
 from cost_core.whatif.cluster.timeline import ratio
-from cost_core.whatif.cluster.trials import EXPECTED, Trial, trials, try_setup, with_luck
+from cost_core.whatif.cluster.trials import Trial, trials, try_setup, with_luck
 from cost_core.whatif.cluster.waits import waits_of
 
 _CHART_POINTS = 180
@@ -36,7 +36,7 @@ class ClusterReplay:
     scenario_micros: int
     low_micros: int
     high_micros: int
-    baseline_nodes: float  # workers, on average over the cluster's real life
+    baseline_nodes: float  # workers, on average; none while a time-out has ended the cluster
     nodes: float
     baseline_peak_nodes: int
     baseline_utilisation: float | None
@@ -88,7 +88,7 @@ def report(history: History, setup: Setup, assumed: Assumed, tried: Sequence[Tri
         baseline_micros=int(history.pools["cost_micros"].sum()),
         low_micros=min(costs),
         high_micros=max(costs),
-        baseline_nodes=_mean_nodes(history, today),
+        baseline_nodes=round(today.mean_nodes, 2),
         baseline_peak_nodes=_peak_nodes(history),
         baseline_utilisation=_utilisation(history, today),
         applications=len(history.app_mb),
@@ -107,7 +107,7 @@ def rank_types(
 ) -> Table:
     """Every priced type at the set-up's capacity, cheapest first. Types too small for some application come last."""
     history, assumed = history_of(reader, cluster, first_day, last_day), stated.with_defaults()
-    today, assumed = as_it_ran(history), with_luck(reader, history, setup, assumed, EXPECTED)
+    today, assumed = as_it_ran(history), with_luck(reader, history, setup, assumed, Luck.EXPECTED)
     baseline = int(history.pools["cost_micros"].sum())
     specs = [
         spec
@@ -167,15 +167,11 @@ def _resized(setup: Setup, instance_type: str, factor: float) -> Setup:
 def _figures(history: History, today: Course, trial: Trial) -> dict[str, Any]:
     return {
         "scenario_micros": int(trial.pool_micros.sum()),
-        "nodes": _mean_nodes(history, trial.course),
+        "nodes": round(trial.course.mean_nodes, 2),
         "utilisation": _utilisation(history, trial.course),
         **waits_of(trial.course, beyond=today)._asdict(),
         "misfits": int(np.logical_or(*_too_large(history, today, trial)).sum()),
     }
-
-
-def _mean_nodes(history: History, course: Course) -> float:
-    return round(float(ratio(course.workers.sum(), history.up.sum())), 2)
 
 
 def _utilisation(history: History, course: Course) -> float | None:

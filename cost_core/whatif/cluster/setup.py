@@ -2,6 +2,7 @@
 
 import difflib
 from dataclasses import dataclass
+from enum import IntEnum
 
 import msgspec
 
@@ -10,6 +11,14 @@ from cost_core.pricing import catalog
 
 MOST_NODES = 10_000
 MOST_IDLE_MINUTES = 10_080  # EMR's own limit of seven days
+
+
+class Luck(IntEnum):
+    """The expected outcome and the ends of its range, in the order that trials come in."""
+
+    EXPECTED = 0
+    CHEAP = 1
+    DEAR = -1
 
 
 class Options(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):

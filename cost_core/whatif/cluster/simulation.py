@@ -1,17 +1,20 @@
 """How many nodes a set-up would have run, step by step, and how long work would have waited for them.
 
 Work is a fluid: each application asks for its mean memory from its real start to its real end, and what the nodes
-cannot take waits its turn. An application is late by as long as the last of its work waits.
+cannot take waits its turn. An application is late by as long as the last of its work waits. A cluster that ends
+with its work has no queue: its life is longer or shorter instead.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from cost_core.pricing import catalog
 from cost_core.whatif.cluster.history import Group, History
-from cost_core.whatif.cluster.setup import AS_IT_IS, Assumed, Setup
+from cost_core.whatif.cluster.pace import pace
+from cost_core.whatif.cluster.setup import AS_IT_IS, Assumed, Luck, Setup
 from cost_core.whatif.cluster.timeline import Series, backlog, ratio, recent_peak
 
 NEAR_ENOUGH = 0.95  # of today's capacity, rather than one more node for a sliver
@@ -28,41 +31,97 @@ class Course:
     demand_mb: Series
     wait_seconds: Series  # for each application: how long after its real end its work is done
     stretch: float  # the work to be done, against today
+    mean_nodes: float  # workers, over its new life
     peak_mb: float
     overtime_seconds: float
 
 
-def simulate(history: History, groups: Sequence[Group], setup: Setup, assumed: Assumed, demand_mb: Series) -> Course:
+class _Work(NamedTuple):
+    """How the work gets done. Times are in steps."""
+
+    workers: Series
+    on: Series
+    starting: Series
+    paid: Series  # the time that each step takes, against today
+    late: Series  # how late the work of each step is done
+    demand_mb: Series
+    stretch: float
+    overtime: float
+
+
+def simulate(
+    history: History,
+    groups: Sequence[Group],
+    setup: Setup,
+    assumed: Assumed,
+    demand_mb: Series,
+    luck: Luck = Luck.EXPECTED,
+) -> Course:
     node_mb = ratio((usable_mb(history, groups, assumed) * history.works) @ history.counts, history.workers)
-    stretch = _stretch(history, groups, setup, assumed)
-    # A cluster that ends with its work lives longer when the work is slower; any other is fuller.
-    transient = history.about["auto_terminate"]
-    demand = demand_mb * (1 if transient else stretch)
-    most = _most_nodes(history, setup, node_mb)
-    room = np.where(history.unwatched, 0, most * node_mb)
+    stretch, most = _stretch(history, groups, setup, assumed), _most_nodes(history, setup, node_mb)
+    if history.about["auto_terminate"]:
+        work = _paced(history, setup, assumed, most, node_mb, demand_mb, stretch, luck)
+    else:
+        work = _queued(history, setup, assumed, most, node_mb, demand_mb, stretch)
+    running, step_seconds = work.workers * node_mb, history.grid.step_ms / 1000
+    start_seconds = work.starting[history.first_steps] * assumed.start_minutes * 60
+    return Course(
+        workers=work.workers * work.paid,
+        primary=work.on * work.paid,
+        capacity_mb=running * work.paid,
+        running_mb=running,
+        demand_mb=work.demand_mb,
+        wait_seconds=work.late[history.last_steps] * step_seconds + start_seconds,
+        stretch=work.stretch,
+        mean_nodes=float(ratio((work.workers * work.paid).sum(), (history.up * work.paid).sum())),
+        peak_mb=float(ratio(most * node_mb * history.correction, history.up).max()),
+        overtime_seconds=work.overtime * step_seconds,
+    )
+
+
+def _queued(
+    history: History, setup: Setup, assumed: Assumed, most: Series, node_mb: Series, demand_mb: Series, stretch: float
+) -> _Work:
+    """A cluster that stays up is fuller when its work is slower."""
+    demand, room = demand_mb * stretch, np.where(history.unwatched, 0, most * node_mb)
     waiting = backlog(demand, room)
     served = np.maximum(demand - np.diff(waiting, prepend=0), 0).round(3)
     workers, on, starting = _nodes_needed(history, setup, assumed, most, ratio(served, node_mb))
+    paid = _with_overtime(history, waiting, workers * node_mb)
+    overtime = float(((paid - 1) * history.up).sum())
+    return _Work(workers, on, starting, paid, _waits(history, waiting, room), demand, stretch, overtime)
 
-    running, step_seconds = workers * node_mb, history.grid.step_ms / 1000
-    paid = np.full(history.grid.size, stretch if transient else 1.0)
-    if transient:
-        paid *= np.where(history.unwatched, ratio(history.capacity_mb, running, 1), 1)
-    overtime_steps = _add_overtime(history, paid, waiting, running)
-    queued_seconds = _waits(history, waiting, room) * step_seconds
-    waits = queued_seconds[history.last_steps] + starting[history.first_steps] * assumed.start_minutes * 60
-    peak_mb = float(ratio(most * node_mb * history.correction, history.up).max())
-    return Course(
-        workers=workers * paid,
-        primary=on * paid,
-        capacity_mb=running * paid,
-        running_mb=running,
-        demand_mb=demand_mb * stretch,
-        wait_seconds=waits,
-        stretch=stretch,
-        peak_mb=peak_mb,
-        overtime_seconds=overtime_steps * step_seconds,
-    )
+
+def _paced(
+    history: History,
+    setup: Setup,
+    assumed: Assumed,
+    most: Series,
+    node_mb: Series,
+    demand_mb: Series,
+    stretch: float,
+    luck: Luck,
+) -> _Work:
+    """A cluster that ends with its work lives as long as that takes.
+
+    There an application whose usage changes holds as much as before, for another time. The caller moves each day's
+    cost with that time, so here it only decides how much of the day the new size acts on.
+    """
+    grid, today_mb = history.grid, history.today_mb
+    workers, on, starting = _nodes_needed(history, setup, assumed, most, np.minimum(ratio(today_mb, node_mb), most))
+    # Nodes that scaling has taken away are there again when they are wanted.
+    offered_mb = np.maximum(workers * node_mb, np.minimum(most * node_mb, history.capacity_mb))
+    size = ratio(offered_mb, history.capacity_mb, 1).round(9)
+    paid, added = np.full(grid.size, stretch), np.zeros(grid.size)
+    if (size != 1).any():
+        time, held = pace(history, size, luck)
+        lasts = ratio(demand_mb, today_mb, 1) * history.up
+        added = (time - 1) * lasts
+        day_lasts = ratio(grid.daily_hours(lasts), grid.daily_hours(history.up))[grid.day]
+        paid *= 1 + ratio(added, day_lasts * history.up)
+        stretch *= float(ratio((held * demand_mb).sum(), demand_mb.sum(), 1))
+    late = (added * ~history.unwatched).cumsum().clip(min=0)
+    return _Work(workers, on, starting, paid, late, today_mb * stretch, stretch, max(0, float(added.sum())))
 
 
 def as_it_ran(history: History) -> Course:
@@ -128,18 +187,14 @@ def _rises(series: Series) -> Series:
     return (rises | np.r_[rises[1:], False]).astype(float)
 
 
-def _add_overtime(history: History, paid: Series, waiting: Series, capacity_mb: Series) -> float:
+def _with_overtime(history: History, waiting: Series, capacity_mb: Series) -> Series:
     """Work that is left at the end keeps the last nodes running, so that too small a cluster shows no false saving."""
-    room_today = np.where(history.unwatched, 0, history.capacity_mb)
-    # The time that an auto-terminating cluster takes to end comes after its work, so it clears none of it.
-    busy = np.flatnonzero(history.today_mb)
-    end = busy[-1] if history.about["auto_terminate"] and busy.size else -1
-    left_mb = waiting[end] - (backlog(history.today_mb, room_today)[end] if waiting[end] > 1 else 0)
-    if left_mb <= 1 or not capacity_mb.any():
-        return 0
-    last = np.flatnonzero(capacity_mb)[-1]
-    paid[last] *= 1 + left_mb / capacity_mb[last]
-    return float(left_mb / capacity_mb[last] * history.up[last])
+    paid, room_today = np.ones(history.grid.size), np.where(history.unwatched, 0, history.capacity_mb)
+    left_mb = waiting[-1] - (backlog(history.today_mb, room_today)[-1] if waiting[-1] > 1 else 0)
+    if left_mb > 1 and capacity_mb.any():
+        last = np.flatnonzero(capacity_mb)[-1]
+        paid[last] += left_mb / capacity_mb[last]
+    return paid
 
 
 def _waits(history: History, waiting: Series, room: Series) -> Series:

@@ -11,14 +11,13 @@ from cost_core.ledger.reader import Reader
 from cost_core.whatif.cluster.costing import pool_costs, spot_discount_percent
 from cost_core.whatif.cluster.history import Group, History
 from cost_core.whatif.cluster.rates import new_groups
-from cost_core.whatif.cluster.setup import Assumed, Setup
+from cost_core.whatif.cluster.setup import Assumed, Luck, Setup
 from cost_core.whatif.cluster.simulation import Course, simulate
 from cost_core.whatif.cluster.timeline import Series
 
 SPEED_ERROR = 1.25  # another type may be this much faster or slower than assumed
 SPOT_ERROR_POINTS = 15
 DELAY_ERROR = 2  # starting and scaling down may take this many times as long, or as short
-EXPECTED, LUCKY, UNLUCKY = 0, 1, -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,20 +33,22 @@ def trials(
 ) -> list[Trial]:
     """The expected, the cheap and the dear outcome, each for its own demand."""
     return [
-        try_setup(reader, history, setup, with_luck(reader, history, setup, assumed, luck), demand_mb)
-        for luck, demand_mb in zip((EXPECTED, LUCKY, UNLUCKY), demands_mb, strict=True)
+        try_setup(reader, history, setup, with_luck(reader, history, setup, assumed, luck), demand_mb, luck)
+        for luck, demand_mb in zip(Luck, demands_mb, strict=True)
     ]
 
 
-def try_setup(reader: Reader, history: History, setup: Setup, assumed: Assumed, demand_mb: Series) -> Trial:
+def try_setup(
+    reader: Reader, history: History, setup: Setup, assumed: Assumed, demand_mb: Series, luck: Luck = Luck.EXPECTED
+) -> Trial:
     if history.single_node and not setup.sets_size:
         setup = msgspec.structs.replace(setup, spot_percent=None)  # its only node is a primary
     groups, discount = new_groups(reader, history, setup), spot_discount_percent(reader, history, assumed)
-    course = simulate(history, groups, setup, assumed, demand_mb)
+    course = simulate(history, groups, setup, assumed, demand_mb, luck)
     return Trial(groups, course, pool_costs(reader, history, groups, setup, course, discount), discount)
 
 
-def with_luck(reader: Reader, history: History, setup: Setup, assumed: Assumed, luck: int) -> Assumed:
+def with_luck(reader: Reader, history: History, setup: Setup, assumed: Assumed, luck: Luck) -> Assumed:
     """The assumptions at one end of their range, with the Spot discount looked up."""
     spread = SPOT_ERROR_POINTS if setup.spot_percent is not None else 0
     return replace(

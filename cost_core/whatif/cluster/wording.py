@@ -31,6 +31,10 @@ def assumptions(
     )
     lines = (
         "Each application holds its mean memory from its real start to its real end, and waits when there is no room.",
+        history.about["auto_terminate"]
+        and (setup.sets_size or swaps)
+        and "An auto-terminating cluster's life follows its capacity as a job's runtime does, while it is full or we "
+        "do not know what ran. The range allows that more nodes are no faster.",
         swaps
         and f"{', '.join(swaps)}. The new type runs at {assumed.relative_speed:g} times today's speed, and "
         f"applications need {assumed.cpu_need_percent:g}% of today's vCPUs for each GB.",

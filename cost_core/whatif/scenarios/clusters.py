@@ -119,8 +119,7 @@ def _wishes(listed: list[Row], changes: Sequence[Change], done: Replays) -> dict
 
 
 def _for_apps(history: History, run_nos: np.ndarray, scale: Series) -> Series | float:
-    """On a cluster that ends with its work, a changed application holds as much as before, for another time."""
-    if not len(run_nos) or history.about["auto_terminate"]:
+    if not len(run_nos):
         return 1.0
     places = np.searchsorted(run_nos, history.apps["run_no"]).clip(max=len(run_nos) - 1)
     return np.where(run_nos[places] == history.apps["run_no"], scale[places], 1)

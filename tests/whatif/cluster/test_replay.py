@@ -42,6 +42,8 @@ def reader(tmp_path_factory):
         cur_line(3, "ec2", on=1, resource="cluster/j-WIDE"),
         cluster("j-CRON", core=8, hours=24),
         [yarn_app(name, 2, 2, nodes=2, cluster="j-CRON") for name in "wxyz"],
+        cluster("j-TIGHT", core=4, hours=2),
+        yarn_app("tight", 0, 2, nodes=4, cluster="j-TIGHT"),
         cluster("j-DARK", core=4),
         yarn_app("dusk", 0, 2, nodes=4, cluster="j-DARK"),
         window(2, 7, "j-DARK", missed=True),
@@ -135,9 +137,9 @@ def test_time_that_was_not_watched_saves_nothing(reader):
     assert usd(replay(reader, "j-GAP", min_nodes=1, max_nodes=4)) == (10 + 5 + 20) * 0.24
 
 
-@pytest.mark.parametrize("name", ["j-FULL", "j-LONE"])
-def test_a_busy_cluster_on_half_the_nodes_runs_twice_as_long(reader, name):
-    assert usd(replay(reader, name, nodes=2)) == 3 * 4 * 0.24
+def test_overtime_is_paid_for_and_adds_no_nodes(reader):
+    result = replay(reader, "j-TIGHT", nodes=1)
+    assert (usd(result), result.nodes, result.longest_wait_seconds) == (2 * 8 * 0.24, 1, 6 * 3600)
 
 
 def test_a_faster_type_ends_a_transient_cluster_sooner(reader):

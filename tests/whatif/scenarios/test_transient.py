@@ -7,6 +7,7 @@ from cost_core.ledger.reader import open_reader
 from cost_core.whatif.cluster.setup import Setup
 from cost_core.whatif.scenarios.changes import ClusterChange
 from tests.facts import cluster, land, window, yarn_app
+from tests.whatif.cluster.test_pace import times
 from tests.whatif.scenarios.test_outcome import POLICIES, by_team, gains, run, scaled
 
 OWNER, DATA, FINANCE = ({"team": team} for team in ("Platform", "Data", "Finance"))
@@ -78,12 +79,10 @@ def test_a_member_gets_the_same_charge_beside_another_teams_job(reader):
     assert gains(own) == {"Data": by_team(whole.teams, "difference_micros")["Data"] / 1e6}
 
 
-def test_a_change_to_the_cluster_stacks_with_its_shorter_life(reader):
-    outcome = run(reader, *scaled({"first": 0.5}), ClusterChange(clusters=("j-A",), setup=Setup(nodes=3)))
-    assert outcome.clusters.rows[0]["scenario_micros"] == pytest.approx(2.75 * 960_000, abs=2)
-    assert outcome.difference_micros == pytest.approx(2.75 * 960_000 - 3.75 * 720_000, abs=2)
-
-
-def test_on_fewer_nodes_it_still_takes_as_long_to_end(reader):
-    outcome = run(reader, ClusterChange(clusters=("j-A",), setup=Setup(nodes=1)))
-    assert outcome.clusters.rows[0]["scenario_micros"] == pytest.approx((0.75 + 5) * 480_000, abs=2)
+@pytest.mark.parametrize(("first", "nodes"), [(0.5, 4), (0, 1), (2, 1), (1, 1)])
+def test_a_change_to_the_cluster_stacks_with_its_changed_life(reader, first, nodes):
+    """Only the first step fills both nodes, so only its time follows the size."""
+    outcome = run(reader, *scaled({"first": first}), ClusterChange(clusters=("j-A",), setup=Setup(nodes=nodes)))
+    micros = (0.75 + 2 * first * times(nodes / 2, 3.75)[0] + 1) * (nodes + 1) * 240_000
+    assert outcome.clusters.rows[0]["scenario_micros"] == pytest.approx(micros, abs=5)
+    assert outcome.difference_micros == pytest.approx(micros - 3.75 * 720_000, abs=5)
