@@ -13,26 +13,15 @@ from cost_core.ledger.reader import Reader, per_reader
 from cost_core.pricing import catalog
 from cost_core.report_table import Table
 from cost_core.whatif.cluster import wording
-from cost_core.whatif.cluster.costing import pool_costs, spot_discount_percent
 from cost_core.whatif.cluster.history import Group, History, history_of
 from cost_core.whatif.cluster.rates import hourly_rates, new_groups, priced_types
-from cost_core.whatif.cluster.setup import AS_IT_IS, MOST_NODES, USUAL, Assumptions, Setup
-from cost_core.whatif.cluster.simulation import NEAR_ENOUGH, Course, simulate, usable_mb, whole_nodes
-from cost_core.whatif.cluster.timeline import Series, ratio
+from cost_core.whatif.cluster.setup import AS_IT_IS, MOST_NODES, USUAL, Assumed, Assumptions, Luck, Setup
+from cost_core.whatif.cluster.simulation import NEAR_ENOUGH, Course, as_it_ran, usable_mb, whole_nodes
+from cost_core.whatif.cluster.timeline import ratio
+from cost_core.whatif.cluster.trials import Trial, trials, try_setup, with_luck
+from cost_core.whatif.cluster.waits import waits_of
 
-SPEED_ERROR = 1.25  # another type may be this much faster or slower than assumed
-SPOT_ERROR_POINTS = 15
-DELAY_ERROR = 2  # starting and scaling down may take this many times as long, or as short
-DELAYED_SECONDS = 60
 _CHART_POINTS = 180
-
-
-@dataclass(frozen=True, eq=False)
-class Trial:
-    groups: Sequence[Group]
-    course: Course
-    pool_micros: NDArray[np.int64]
-    spot_discount_percent: float
 
 
 @dataclass(frozen=True)
@@ -47,13 +36,13 @@ class ClusterReplay:
     scenario_micros: int
     low_micros: int
     high_micros: int
-    baseline_nodes: float  # workers, on average over the cluster's real life
+    baseline_nodes: float  # workers, on average; none while a time-out has ended the cluster
     nodes: float
     baseline_peak_nodes: int
     baseline_utilisation: float | None
     utilisation: float | None
     applications: int
-    delayed: int | None  # applications that wait over a minute more
+    delayed: int | None  # applications that finish over a minute later
     mean_wait_seconds: float | None  # added, over all applications
     p95_wait_seconds: float | None
     longest_wait_seconds: float | None
@@ -79,39 +68,15 @@ class ClusterReplay:
 
 @per_reader
 def replay_cluster(
-    reader: Reader, cluster: str, first_day: date, last_day: date, setup: Setup = AS_IT_IS, assumed: Assumptions = USUAL
+    reader: Reader, cluster: str, first_day: date, last_day: date, setup: Setup = AS_IT_IS, stated: Assumptions = USUAL
 ) -> ClusterReplay:
     """Replay one cluster. It raises `InputError` for one that `list_clusters` gives a problem for."""
-    history = history_of(reader, cluster, first_day, last_day)
+    history, assumed = history_of(reader, cluster, first_day, last_day), stated.with_defaults()
     return report(history, setup, assumed, trials(reader, history, setup, assumed, [history.today_mb] * 3))
 
 
-def trials(
-    reader: Reader, history: History, setup: Setup, assumed: Assumptions, demands_mb: Sequence[Series]
-) -> list[Trial]:
-    """The expected, the cheap and the dear outcome, each for its own demand."""
-    groups = new_groups(reader, history, setup)
-    discount = spot_discount_percent(reader, history, assumed)
-    spread = SPOT_ERROR_POINTS if setup.spot_percent is not None else 0
-    return [
-        _trial(
-            reader, history, groups, setup, _with_luck(assumed, luck), min(max(discount + luck * spread, 0), 95), demand
-        )
-        for luck, demand in zip((0, 1, -1), demands_mb, strict=True)
-    ]
-
-
-def _with_luck(assumed: Assumptions, luck: int) -> Assumptions:
-    return replace(
-        assumed,
-        relative_speed=min(max(assumed.relative_speed * SPEED_ERROR**luck, 0.1), 10),
-        start_minutes=min(assumed.start_minutes / DELAY_ERROR**luck, 120),
-        scale_down_minutes=min(assumed.scale_down_minutes / DELAY_ERROR**luck, 1440),
-    )
-
-
-def report(history: History, setup: Setup, assumed: Assumptions, tried: Sequence[Trial]) -> ClusterReplay:
-    today, trial = _today(history), tried[0]
+def report(history: History, setup: Setup, assumed: Assumed, tried: Sequence[Trial]) -> ClusterReplay:
+    today, trial = as_it_ran(history), tried[0]
     costs = [int(each.pool_micros.sum()) for each in tried]
     billed = history.pools["billed"]
     unwatched = float(ratio(history.workers.sum(where=history.unwatched), history.workers.sum()))
@@ -123,7 +88,7 @@ def report(history: History, setup: Setup, assumed: Assumptions, tried: Sequence
         baseline_micros=int(history.pools["cost_micros"].sum()),
         low_micros=min(costs),
         high_micros=max(costs),
-        baseline_nodes=_mean_nodes(history, today),
+        baseline_nodes=round(today.mean_nodes, 2),
         baseline_peak_nodes=_peak_nodes(history),
         baseline_utilisation=_utilisation(history, today),
         applications=len(history.app_mb),
@@ -138,11 +103,11 @@ def report(history: History, setup: Setup, assumed: Assumptions, tried: Sequence
 
 @per_reader
 def rank_types(
-    reader: Reader, cluster: str, first_day: date, last_day: date, setup: Setup = AS_IT_IS, assumed: Assumptions = USUAL
+    reader: Reader, cluster: str, first_day: date, last_day: date, setup: Setup = AS_IT_IS, stated: Assumptions = USUAL
 ) -> Table:
     """Every priced type at the set-up's capacity, cheapest first. Types too small for some application come last."""
-    history = history_of(reader, cluster, first_day, last_day)
-    today, discount = _today(history), spot_discount_percent(reader, history, assumed)
+    history, assumed = history_of(reader, cluster, first_day, last_day), stated.with_defaults()
+    today, assumed = as_it_ran(history), with_luck(reader, history, setup, assumed, Luck.EXPECTED)
     baseline = int(history.pools["cost_micros"].sum())
     specs = [
         spec
@@ -155,7 +120,7 @@ def rank_types(
     rows: list[dict[str, Any]] = []
     for spec, groups in zip(specs, choices, strict=True):
         sized = _resized(setup, spec.name, chosen_mb / _worker_mb(history, groups, assumed))
-        figures = _figures(history, today, _trial(reader, history, groups, sized, assumed, discount, history.today_mb))
+        figures = _figures(history, today, try_setup(reader, history, sized, assumed, history.today_mb))
         about = {"instance_type": spec.name, "vcpu": spec.vcpu, "memory_gib": spec.memory_gib}
         rows.append(
             about
@@ -172,15 +137,15 @@ def rank_types(
 
 @per_reader
 def usual_changes(
-    reader: Reader, cluster: str, first_day: date, last_day: date, assumed: Assumptions = USUAL
+    reader: Reader, cluster: str, first_day: date, last_day: date, stated: Assumptions = USUAL
 ) -> list[tuple[Setup, ClusterReplay]]:
     """The changes that people try first, each by itself, that would move this cluster's cost. Cheapest first."""
     history = history_of(reader, cluster, first_day, last_day)
     peak = min(max(_peak_nodes(history), 1), MOST_NODES)
     wishes = [Setup(graviton=True), *[Setup(spot_percent=50)] * (history.spot_share < 0.5)]
     if not history.about["auto_terminate"]:
-        wishes += [Setup(min_nodes=1, max_nodes=peak), Setup(idle_minutes=60)]
-    tried = [(setup, replay_cluster(reader, cluster, first_day, last_day, setup, assumed)) for setup in wishes]
+        wishes += [*[Setup(min_nodes=1, max_nodes=peak)] * (not history.single_node), Setup(idle_minutes=60)]
+    tried = [(setup, replay_cluster(reader, cluster, first_day, last_day, setup, stated)) for setup in wishes]
     return sorted((each for each in tried if each[1].difference_micros), key=lambda each: each[1].scenario_micros)
 
 
@@ -188,7 +153,7 @@ def _peak_nodes(history: History) -> int:
     return round(float(ratio(history.workers, history.up).max()))
 
 
-def _worker_mb(history: History, groups: Sequence[Group], assumed: Assumptions) -> float:
+def _worker_mb(history: History, groups: Sequence[Group], assumed: Assumed) -> float:
     hours = history.counts.sum(axis=1) * history.works
     return float(ratio(usable_mb(history, groups, assumed) @ hours, hours.sum(), 1))
 
@@ -199,41 +164,14 @@ def _resized(setup: Setup, instance_type: str, factor: float) -> Setup:
     return replace(setup, instance_type=instance_type, **scaled)
 
 
-def _trial(
-    reader: Reader,
-    history: History,
-    groups: Sequence[Group],
-    setup: Setup,
-    assumed: Assumptions,
-    discount: float,
-    demand_mb: Series,
-) -> Trial:
-    course = simulate(history, groups, setup, assumed, demand_mb)
-    return Trial(groups, course, pool_costs(reader, history, groups, setup, course, discount), discount)
-
-
-def _today(history: History) -> Course:
-    return simulate(history, history.groups, AS_IT_IS, USUAL, history.today_mb)
-
-
 def _figures(history: History, today: Course, trial: Trial) -> dict[str, Any]:
-    arrivals = history.grid.step_of(history.apps["started_ms"])
-    waits = np.maximum(trial.course.wait_seconds - today.wait_seconds, 0)[arrivals]
-    known = waits.size > 0
     return {
         "scenario_micros": int(trial.pool_micros.sum()),
-        "nodes": _mean_nodes(history, trial.course),
+        "nodes": round(trial.course.mean_nodes, 2),
         "utilisation": _utilisation(history, trial.course),
-        "delayed": int((waits > DELAYED_SECONDS).sum()) if known else None,
-        "mean_wait_seconds": round(float(waits.mean()), 1) if known else None,
-        "p95_wait_seconds": round(float(np.percentile(waits, 95)), 1) if known else None,
-        "longest_wait_seconds": round(float(waits.max()), 1) if known else None,
+        **waits_of(trial.course, beyond=today)._asdict(),
         "misfits": int(np.logical_or(*_too_large(history, today, trial)).sum()),
     }
-
-
-def _mean_nodes(history: History, course: Course) -> float:
-    return round(float(ratio(course.workers.sum(), history.up.sum())), 2)
 
 
 def _utilisation(history: History, course: Course) -> float | None:

@@ -12,9 +12,10 @@ from cost_core import database
 from cost_core.database import Row
 from cost_core.ledger.reader import Reader
 from cost_core.whatif.cluster.history import History, histories, list_clusters
-from cost_core.whatif.cluster.replay import Trial, report, trials
+from cost_core.whatif.cluster.replay import report
 from cost_core.whatif.cluster.setup import AS_IT_IS, USUAL, Assumptions, Setup
 from cost_core.whatif.cluster.timeline import Series, ratio
+from cost_core.whatif.cluster.trials import Trial, trials
 from cost_core.whatif.scenarios.changes import Change, ClusterChange
 from cost_core.whatif.scenarios.factors import CASES, Factors, for_all
 from cost_core.whatif.scenarios.targets import Names, Reach
@@ -74,7 +75,8 @@ def replay_clusters(
     run_nos, scales = scaled["run_no"].to_numpy(), [scaled[case].to_numpy() for case in CASES]
     doubts = []
     for history in histories(reader, chosen, first_day, last_day) if chosen else ():
-        setup, assumed = wishes[history.about["cluster"]]
+        setup, stated = wishes[history.about["cluster"]]
+        assumed = stated.with_defaults()
         demands = [history.demand_mb(_for_apps(history, run_nos, scale)) for scale in scales]
         tried = trials(reader, history, setup, assumed, demands)
         done.pools.update(_pool_changes(history, setup, tried))
@@ -108,16 +110,16 @@ def _wishes(listed: list[Row], changes: Sequence[Change], done: Replays) -> dict
         if isinstance(change, ClusterChange):
             found = [listed[place] for place in names.find(change.clusters or ["*"])]
             over = cache(partial(Setup.then, later=change.setup))
+            assuming = cache(partial(Assumptions.then, later=change.assumptions))
             for row in found:
-                setup, assumed = wishes.get(row["cluster"], (AS_IT_IS, USUAL))
-                wishes[row["cluster"]] = (over(setup), assumed if change.assumptions == USUAL else change.assumptions)
+                setup, stated = wishes.get(row["cluster"], (AS_IT_IS, USUAL))
+                wishes[row["cluster"]] = (over(setup), assuming(stated))
             done.reach[number] = Reach(len(found), sum(row["cost_micros"] or 0 for row in found))
     return {cluster: wish for cluster, wish in wishes.items() if wish[0] != AS_IT_IS}
 
 
 def _for_apps(history: History, run_nos: np.ndarray, scale: Series) -> Series | float:
-    """On a cluster that ends with its work, a changed application holds as much as before, for another time."""
-    if not len(run_nos) or history.about["auto_terminate"]:
+    if not len(run_nos):
         return 1.0
     places = np.searchsorted(run_nos, history.apps["run_no"]).clip(max=len(run_nos) - 1)
     return np.where(run_nos[places] == history.apps["run_no"], scale[places], 1)
