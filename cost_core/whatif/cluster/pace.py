@@ -11,7 +11,7 @@ import numpy as np
 from cost_core.whatif.cluster.history import History
 from cost_core.whatif.cluster.setup import Luck
 from cost_core.whatif.cluster.timeline import Series, ratio
-from cost_core.whatif.runtime.history import Observation, predict_history
+from cost_core.whatif.runtime.history import SizeSummaries, predict_many
 
 _DOUBLINGS = np.arange(-14, 14.1, 0.125)  # of today's size; the model is asked at these, and read between them
 
@@ -48,7 +48,7 @@ def _resized(history: History, share: Series, size: Series, luck: Luck) -> Pace:
 @lru_cache(maxsize=256)
 def _log_times(seconds: int) -> dict[Luck, Series]:
     """Today's size is certain, since the ledger has that very run. No other size is sure to be faster."""
-    estimates = predict_history([Observation(1, seconds)], np.exp2(_DOUBLINGS).tolist())
-    times = np.array([(each.seconds, each.low_seconds, each.high_seconds) for each in estimates]).T / seconds
+    one_run = SizeSummaries(*np.array([[0, 1, 1, seconds, seconds, seconds]]).T)
+    times = predict_many(one_run, np.exp2(_DOUBLINGS)[None])[:, 0] / seconds
     expected, low, high = np.log2(times) * (_DOUBLINGS != 0)
     return {Luck.EXPECTED: expected, Luck.CHEAP: low, Luck.DEAR: high.clip(min=0)}

@@ -5,10 +5,10 @@ import pytest
 from cost_core.home import Home
 from cost_core.ledger.reader import open_reader
 from cost_core.whatif.cluster.setup import Setup
-from cost_core.whatif.runtime.history import Observation, predict_history
 from cost_core.whatif.scenarios.changes import ClusterChange
 from tests.facts import cluster, land, yarn_app
 from tests.whatif.cluster.test_replay import replay
+from tests.whatif.runtime.test_history import Observation, predict_history
 from tests.whatif.scenarios.test_outcome import run
 
 
