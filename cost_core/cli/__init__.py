@@ -1,7 +1,9 @@
 """The `sparkcost` command."""
 
 import importlib
+import io
 import pkgutil
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -46,4 +48,6 @@ class _Commands(click.Group):
 @click.pass_context
 def main(ctx: click.Context, home: Path | None) -> None:
     """What each team spent on Glue and EMR, whether it matches the bill, and what another size would cost."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that its encoding lacks is escaped, as on stderr
+        sys.stdout.reconfigure(errors="backslashreplace")
     ctx.obj = Home.find(home)

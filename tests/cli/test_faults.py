@@ -1,5 +1,6 @@
 """A command that meets a full disk or a rival says so, changes nothing, and works the next time."""
 
+import os
 import resource
 import subprocess
 import sys
@@ -70,3 +71,10 @@ def test_damaged_settings_are_named_and_mending_them_is_enough(home, sparkcost, 
     assert (failed.exit_code, settings.name in failed.stderr) == (1, True)
     settings.unlink()
     assert "$4.40" in sparkcost("report").stdout
+
+
+def test_a_name_that_the_terminal_cannot_show_is_escaped(run, home):
+    land(home, glue_run("経理"))
+    western = {"env": os.environ | {"PYTHONIOENCODING": "cp1252"}, "stdout": subprocess.PIPE}
+    assert r"\u7d4c\u7406" in run("report", "--by", "job", **western).stdout
+    assert r"Rejected \u7d4c\u7406" in run("import", "経理", **western).stderr
