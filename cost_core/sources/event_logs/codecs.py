@@ -1,4 +1,4 @@
-"""Unpacks whichever compression a log has, a piece at a time."""
+"""Unpacks whichever compression or encoding a log has, a piece at a time."""
 
 import gzip
 import io
@@ -90,6 +90,13 @@ def _snappy_blocks(stream: IO[bytes]) -> Iterator[bytes]:
         yield bytes(cramjam.snappy.decompress_raw(block))
 
 
+def _utf16_text(stream: IO[bytes]) -> Iterator[bytes]:
+    """As Windows PowerShell saves a command's output."""
+    text = io.TextIOWrapper(stream, "utf-16", errors="replace", newline="")
+    while piece := text.read(_PIECE_BYTES):
+        yield piece.encode()
+
+
 _CODECS: dict[bytes, Callable[[IO[bytes]], Iterator[bytes]]] = {
     b"\x1f\x8b": lambda stream: _pieces(gzip.GzipFile(fileobj=stream)),
     b"\x28\xb5\x2f\xfd": lambda stream: _pieces(
@@ -97,4 +104,6 @@ _CODECS: dict[bytes, Callable[[IO[bytes]], Iterator[bytes]]] = {
     ),
     _LZ4_MAGIC: _lz4_blocks,
     _SNAPPY_MAGIC: _snappy_blocks,
+    b"\xff\xfe": _utf16_text,
+    b"\xfe\xff": _utf16_text,
 }

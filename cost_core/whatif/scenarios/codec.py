@@ -1,6 +1,7 @@
 """Scenarios as files and as links. Both come from outside, so both are checked and have a size limit."""
 
 import base64
+import json
 import tomllib
 import zlib
 
@@ -23,12 +24,12 @@ def from_file(name: str, content: bytes) -> Scenario:
     if len(content) > MOST_BYTES:
         raise InputError(f"{name} is over {MOST_BYTES // 10**6} MB, which is too large for a scenario.")
     try:
-        text = content.decode("utf-8-sig")
+        text = content.decode(json.detect_encoding(content))
         if name.lower().endswith(".json"):
             return msgspec.json.decode(text, type=Scenario)
         return msgspec.convert(tomllib.loads(text), Scenario)
     except UnicodeDecodeError:
-        raise InputError(f"{name} is not UTF-8 text. Save it again as UTF-8.") from None
+        raise InputError(f"{name} is not UTF-8 or UTF-16 text. Save it again as UTF-8.") from None
     except (ValueError, msgspec.MsgspecError, RecursionError, InputError) as problem:
         raise InputError(f"{name} is not a scenario: {str(problem).replace('`$.', '`')[:300]}") from None
 

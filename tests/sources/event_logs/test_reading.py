@@ -192,3 +192,14 @@ def test_damage_never_crashes_or_gives_a_negative_time(tmp_path, rounds=400):
         assert min(shares) >= 0, seed
         assert sum(shares) == pytest.approx(1), seed
     assert readable > rounds / 2
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_a_log_that_powershell_saved(encoding, pack, tmp_path):
+    path = tmp_path / "log"
+    path.write_bytes(TEXT)
+    [clean] = read_logs(path)
+    path.write_bytes(pack(("\ufeff" + TEXT.decode().replace("\n", "\r\n")).encode(encoding)))
+    [log] = read_logs(path)
+    assert (log.task_count, log.duration_ms, log.problems) == (23, clean.duration_ms, clean.problems)

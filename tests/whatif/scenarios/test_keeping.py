@@ -29,6 +29,7 @@ def link(content):
 def test_a_scenario_survives_a_link_and_a_file():
     assert codec.from_link(codec.to_link(PLAN)) == PLAN
     assert codec.from_file("plan.JSON", b"\xef\xbb\xbf" + codec.to_json(PLAN)) == PLAN
+    assert codec.from_file("plan.json", codec.to_json(PLAN).decode().encode("utf-16")) == PLAN
 
 
 def test_a_large_scenario_has_no_link():
@@ -59,7 +60,7 @@ def test_a_bad_link_is_refused(token, cause):
         (b'[[changes]]\nchange = "glue"\njob = ["a"]', "unknown field `job`"),
         (b'[[changes]]\nchange = "usage"\nfactor = nan', "`factor` must be"),
         (b'[[changes]]\nchange = "glue"\nworker_type = "m5.xlarge"', "not a Glue worker type"),
-        ("name = 'x'".encode("utf-16"), "not UTF-8"),
+        ("name = 'café'".encode("cp1252"), "not UTF-8"),
         (b"a = " + b"[" * 100_000, "not a scenario"),
         (b"#" * 5_000_001, "too large"),
     ],
