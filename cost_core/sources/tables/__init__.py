@@ -3,7 +3,7 @@
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import duckdb
@@ -27,6 +27,7 @@ class _Format:
     recognises: Callable[[Header], bool]
     read: Callable[[Reading], None]
     is_bill: bool = False  # a part of one would be a wrong total, so one bad row refuses it
+    by_aws: bool = True
 
 
 _FORMATS = (
@@ -35,7 +36,7 @@ _FORMATS = (
     _Format("EMR sample applications", emr_sample.is_applications, emr_sample.read_applications),
     _Format("EMR sample costs", emr_sample.is_costs, emr_sample.read_costs, is_bill=True),
     _Format("EMR sample instances", emr_instances.recognises, emr_instances.read),
-    _Format("Runs table", runs.recognises, runs.read),
+    _Format("Runs table", runs.recognises, runs.read, by_aws=False),
     _Format("Cost Explorer CSV", console.recognises, console.read, is_bill=True),
 )
 
@@ -49,8 +50,10 @@ def read_table(path: Path, context: Context, batch: Batch) -> bool:
                 if found.is_bill and found in formats:
                     raise InputError("Two sheets hold a bill, perhaps the same one. Save each as a file of its own.")
                 formats.append(found)
+                # --decimal is for the files that people saved, which may lie beside AWS's own.
+                told = replace(context, decimal=None) if sheet.is_machine_written(found.by_aws) else context
                 with connect("600MB") as con:
-                    found.read(Reading(sheet, con, context, batch, all_or_nothing=found.is_bill))
+                    found.read(Reading(sheet, con, told, batch, all_or_nothing=found.is_bill))
     except (duckdb.Error, pa.ArrowException, OSError, EOFError, UnicodeError, zlib.error, zipfile.BadZipFile) as error:
         cause = str(error).strip().partition("\n")[0][:200]
         raise InputError(

@@ -28,12 +28,6 @@ _CHECKS = {
     "time": _DATE_CHECK,
     "month": _DATE_CHECK,
 }
-_STYLES = {
-    "point": values.AMERICAN,
-    "month-first": values.AMERICAN,
-    "comma": values.EUROPEAN,
-    "day-first": values.EUROPEAN,
-}
 _WHICH_DECIMAL = (
     'The number "{}" may have a decimal mark or a thousands separator, and the file does not show which. '
     "Import it with --decimal point or --decimal comma."
@@ -55,11 +49,11 @@ class Field:
 
 def create_typed(con: Connection, fields: Sequence[Field], context: Context, plain_decimals: bool) -> None:
     """Columns of `raw` that are not among `fields` pass through as they are."""
-    told_decimal = _STYLES.get(context.decimal or ("point" if plain_decimals else ""))
+    usual = values.AMERICAN if plain_decimals else None
     numbers = _unusual(con, [field for field in fields if field.kind in ("number", "money")])
-    decimal = values.choose(chain(numbers, _comma_versions(con, fields)), told_decimal, _WHICH_DECIMAL)
+    decimal = values.choose(chain(numbers, _comma_versions(con, fields)), context.decimal, usual, _WHICH_DECIMAL)
     times = _unusual(con, [field for field in fields if field.kind in ("time", "month")])
-    order = values.choose(times, _STYLES.get(context.date_order or ""), _WHICH_ORDER)
+    order = values.choose(times, context.date_order, None, _WHICH_ORDER)
     _define_readers(con, decimal, order)
 
     accounts = [field.name for field in fields if field.kind == "account"]

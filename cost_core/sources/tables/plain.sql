@@ -25,7 +25,8 @@ END;
 CREATE TEMP MACRO is_blank(cell) AS cell IS NULL OR lower(cell) IN ('-', 'n/a', '#n/a', 'na', 'nan', 'none', 'null');
 
 -- Programs write the first or the last day that they can for something that has not ended.
-CREATE TEMP MACRO is_never(cell) AS is_blank(cell) OR regexp_matches(cell, '^(9999|1970)-|[-/.](9999|1970)( |$)');
+CREATE TEMP MACRO is_never(cell) AS
+    is_blank(cell) OR regexp_matches(cell, '^(9999|1970|0001)-|[-/.](9999|1970|0001)( |$)');
 
 CREATE TEMP MACRO letters(cell) AS regexp_replace(lower(cell), '[^a-z0-9]', '', 'g');
 

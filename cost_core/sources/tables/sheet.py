@@ -37,6 +37,10 @@ class Sheet(ABC):
     def place(self, line: int) -> str:
         return f"line {line}"
 
+    def is_machine_written(self, by_aws: bool) -> bool:
+        """Whether its numbers are as a program wrote them, given whether AWS writes tables with this header."""
+        return False
+
     def is_data(self, cells: Mapping[int, str | None]) -> bool:
         """False for a row, by position, that only frames the table. All but blank ones are counted."""
         filled = [cell.strip() for cell in cells.values() if cell and cell.strip()]
@@ -53,6 +57,7 @@ class Sheet(ABC):
 class ParquetSheet(Sheet):
     source: str
     text_columns: set[int]
+    has_fractions: bool  # in columns of numbers
 
     @classmethod
     def open(cls, path: Path) -> "ParquetSheet":
@@ -60,7 +65,8 @@ class ParquetSheet(Sheet):
         with connect() as con:
             described = con.execute(f"DESCRIBE FROM {source}").fetchall()
         text_columns = {index for index, column in enumerate(described) if column[1] == "VARCHAR"}
-        return cls(Header(column[0] for column in described), True, source, text_columns)
+        has_fractions = any(column[1].startswith(("DOUBLE", "FLOAT", "DECIMAL")) for column in described)
+        return cls(Header(column[0] for column in described), True, source, text_columns, has_fractions)
 
     def load(self, con: Connection, columns: Columns, anchor: int | None, sql: str) -> None:
         cells = {
@@ -72,6 +78,9 @@ class ParquetSheet(Sheet):
 
     def place(self, line: int) -> str:
         return f"row {line}"
+
+    def is_machine_written(self, by_aws: bool) -> bool:
+        return by_aws or self.has_fractions
 
 
 @dataclass

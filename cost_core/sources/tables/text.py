@@ -1,5 +1,6 @@
 """Tables in delimited text, plain or gzipped, read as a stream."""
 
+import codecs
 import csv
 import gzip
 import io
@@ -24,10 +25,13 @@ MAX_GZIP_RATIO = 500
 MAX_RAGGED_ROWS = 100_000
 _MAX_RAGGED_BYTES = 256 * 2**20
 _SAMPLE_BYTES = 16 * 2**20
+_ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 _ATHENA = "\x01"
 _SEPARATORS = (",", ";", "\t", "|", _ATHENA)
 # "1,5" or 1.234.567, either of which shows that a comma-separated file has decimal commas all the same.
 _EUROPEAN_NUMBER = re.compile(r'"[-$]*[\d.]+,(\d{1,2}|\d{4,})"|,"?[-$]*[1-9]\d?\d?\.\d{3}\.\d{3}"?[,\r\n]')
+_NUMBER_WITH_COMMA = re.compile(r'"[-$ ]*[\d.]+,\d{3}[$ ]*"')
+_FIRST_LINE_PAST_ASCII = re.compile(rb"[\x80-\xff][^\r\n]*")
 
 
 @dataclass
@@ -38,6 +42,10 @@ class TextSheet(StreamedSheet):
     separator: str
     header_line: int
     has_rows: bool
+    commas_in_numbers: bool
+
+    def is_machine_written(self, by_aws: bool) -> bool:
+        return by_aws and self.plain_decimals and not self.commas_in_numbers
 
     def batches(self, positions: Sequence[int]) -> Iterator[pa.RecordBatch]:
         if not self.has_rows:
@@ -129,20 +137,37 @@ def text_sheets(path: Path, recognises: Recogniser, gzipped: bool) -> Iterator[T
     """The table in a text file, if one of its first lines is a header that we know."""
     with gzip.open(path) if gzipped else path.open("rb") as file:
         sample = file.read(_SAMPLE_BYTES)
-    if len(sample) == _SAMPLE_BYTES and (line_end := sample.rfind(b"\n")) > 0:
-        sample = sample[: line_end + line_end % 2]  # a whole number of characters, in UTF-16 too
-    match = charset_normalizer.from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    # Any bytes pass for Windows-1252, so rows that were appended in it must not decide how earlier ones are read.
+    end = found.end() if (found := _FIRST_LINE_PAST_ASCII.search(sample)) else len(sample)
+    start = sample[: end + end % 2]  # a whole number of characters, in UTF-16 too
+    # With one character to score, valid UTF-8 wins however unlike prose it is.
+    match = charset_normalizer.from_bytes(start, steps=1, chunk_size=1, threshold=10, cp_isolation=[*_ENCODINGS]).best()
     if match is None:
         return
-    text = str(match)[:MAX_LINE_BYTES]
+    text = sample.decode(match.encoding, errors="replace").removeprefix("\ufeff")[:MAX_LINE_BYTES]
     lines = re.split(r"\r\n|\r|\n", text, maxsplit=SEARCHED_ROWS)
     for number, line in enumerate(lines[:SEARCHED_ROWS], 1):
         for separator in sorted(filter(line.count, _SEPARATORS), key=line.count, reverse=True):
             if not line.startswith(("{", "[{")) and recognises(header := Header(_split(line, separator))):
+                _check_decodes(sample, match.encoding)
                 plain = separator in (",", _ATHENA) and not _EUROPEAN_NUMBER.search(text)
                 has_rows = any(lines[number:]) or len(text) == MAX_LINE_BYTES
-                yield TextSheet(header, plain, path, gzipped, match.encoding, separator, number, has_rows)
+                commas = bool(_NUMBER_WITH_COMMA.search(text))
+                yield TextSheet(header, plain, path, gzipped, match.encoding, separator, number, has_rows, commas)
                 return
+
+
+def _check_decodes(sample: bytes, encoding: str) -> None:
+    """pyarrow reports bad bytes in a whole row, but fails without a cause on those in an uneven one."""
+    try:
+        codecs.getincrementaldecoder(encoding)().decode(sample)
+    except UnicodeError:
+        raise _mixed(encoding) from None
+
+
+def _mixed(encoding: str) -> InputError:
+    name = _ENCODINGS[encoding]
+    return InputError(f"The file starts as {name} and goes on in another encoding. Save all of it as UTF-8.")
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -183,7 +208,7 @@ def _explained(error: pa.ArrowInvalid, uneven: list[tuple[int, str]]) -> InputEr
             "fields. Export the table again."
         )
     if "UTF8" in str(error):
-        return InputError("The file starts as UTF-8 and goes on in another encoding. Save all of it as UTF-8.")
+        return _mixed("utf_8")
     return InputError(
         f"A line is longer than {MAX_LINE_BYTES // 2**20} MB, or a quote is never closed. Export the table again."
     )

@@ -20,14 +20,22 @@ Times = tuple[int | None, int | None]
 
 EARLIEST_MS = to_ms(date(2006, 1, 1))
 LATEST_MS = now_ms() + 9 * 365 * DAY_MS
+_OPTIONS = {
+    "point": ("--decimal", AMERICAN),
+    "comma": ("--decimal", EUROPEAN),
+    "month-first": ("--date-order", AMERICAN),
+    "day-first": ("--date-order", EUROPEAN),
+}
 _EXCEL_EPOCH_DAYS = 25_569
 _DOLLARS = re.compile(r"US\$|\$US|USD|\$", re.IGNORECASE)
 _NUMBER = r"([1-9]\d?\d?(?P<gap>[{thousands} '’])(?:\d\d\d?(?P=gap))*\d\d\d|\d*)(?:[{mark}](\d*))?(e[-+]?\d\d?\d?)?"
 _NUMBERS = [re.compile(_NUMBER.format(mark=mark, thousands=thousands)) for mark, thousands in (".,", ",.")]
-_CLOCK = re.compile(r"(\d{1,6}):([0-5]\d):([0-5]\d)")
+_CLOCK = re.compile(r"(?:(\d{1,4})\.)?(\d{1,6}):([0-5]\d):([0-5]\d(?:[.,]\d{1,9})?)")  # .NET puts days first
 _TIME = re.compile(
+    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
     r"(?P<date>.+?)(?:(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<part>\d+))?)?"
-    r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)? ?(?:(?P<sign>[-+])(?P<hours>[01]?\d)(?::?(?P<minutes>[0-5]\d))?)?)?"
+    r" ?(?:(?P<half>[ap])\.? ?m\.?)? ?(?:z|utc|gmt)? ?"
+    r"(?:(?P<sign>[-+])(?P<hours>[01]?\d)(?::?(?P<minutes>[0-5]\d))?)?)?"
 )
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 
@@ -40,7 +48,9 @@ def read_number(text: str) -> Numbers:
     if signs and text == "-":  # zero in Excel's accounting format
         return Decimal(0), Decimal(0)
     if clock := _CLOCK.fullmatch(text):
-        seconds = Decimal(int(clock[1]) * 3600 + int(clock[2]) * 60 + int(clock[3]))
+        seconds = (
+            (int(clock[1] or 0) * 24 + int(clock[2])) * 3600 + int(clock[3]) * 60 + Decimal(clock[4].replace(",", "."))
+        )
         return seconds, seconds
     negative = re.fullmatch(r"-(.*)|(.*)-|\((.*)\)", text)
     digits = ("".join(negative.groups("")) if negative else text.removeprefix("+")).strip()
@@ -80,19 +90,31 @@ def read_account(text: str) -> str:
     return digits.zfill(12) if digits.isascii() and digits.isdigit() else text
 
 
-def choose(readings: Iterable[tuple[str, Numbers | Times]], told: int | None, question: str) -> int:
-    """The reading that a file's values show, else the one that we were told. `question` is asked failing both."""
-    shown, doubtful = set(), None
+def choose(readings: Iterable[tuple[str, Numbers | Times]], told: str | None, usual: int | None, question: str) -> int:
+    """The reading that we were told, else the one that a file's values show, else the usual one, else `question`.
+
+    One option covers many files, so a file that shows only the other reading is not guessed at.
+    """
+    shown: dict[int, str] = {}
+    doubtful = None
     for text, (american, european) in readings:
         if (american is None) != (european is None):
-            shown.add(EUROPEAN if american is None else AMERICAN)
+            style = EUROPEAN if american is None else AMERICAN
+            shown[style] = min(text, shown.get(style, text))
         elif american != european:
             doubtful = min(text, doubtful or text)
+    option, wanted = _OPTIONS[told] if told else (None, usual)
     if len(shown) == 1:
-        return shown.pop()
-    if doubtful and told is None:
+        [(style, odd)] = shown.items()
+        if option and doubtful and style != wanted:
+            raise InputError(
+                f'"{odd}" does not fit {option} {told}, so "{doubtful}" can be read in two ways. '
+                f'Mend "{odd}" and any values like it, or import this file by itself without {option}.'
+            )
+        return style
+    if doubtful and wanted is None:
         raise InputError(question.format(doubtful))
-    return told or AMERICAN
+    return wanted or AMERICAN
 
 
 def _number(text: str, style: int, negative: bool) -> Decimal | None:
@@ -135,7 +157,7 @@ def _instant(day: tuple[int, int, int], time: re.Match[str]) -> int | None:
         int(time[part] or 0) for part in ("hour", "minute", "second", "hours", "minutes")
     )
     if time["half"]:
-        hour = hour % 12 + (12 if time["half"] == "pm" else 0)
+        hour = hour % 12 + (12 if time["half"] == "p" else 0)
     try:
         local = to_ms(datetime(*day, hour, minute, second, tzinfo=UTC))
     except ValueError:

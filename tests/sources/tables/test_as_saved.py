@@ -13,7 +13,7 @@ import pytest
 import xlsxwriter
 
 from cost_core.errors import InputError
-from tests.sources.tables.tables import CUR_LINE, EVERY_FORMAT, RUN, as_csv, read
+from tests.sources.tables.tables import APPLICATION, CUR_LINE, EVERY_FORMAT, RUN, as_csv, read
 
 
 def retyped(row, moment, number):
@@ -101,6 +101,54 @@ def test_an_ambiguous_value_names_its_option(file, change, option, column, expec
     with pytest.raises(InputError, match=f"--{next(iter(option)).replace('_', '-')}"):
         read(file, as_csv(RUN | change, delimiter=";"))
     assert read(file, **option).pick("runs", column) == [(expected,)]
+
+
+@pytest.mark.parametrize("separator", ",;")
+@pytest.mark.parametrize(
+    ("column", "doubtful", "odd", "option"),
+    [
+        ("duration_seconds", "3.600", "0.0625", {"decimal": "comma"}),
+        ("started_at", "03/04/2026", "04/13/2026", {"date_order": "day-first"}),
+        ("started_at", "03/04/2026", "13/04/2026", {"date_order": "month-first"}),
+    ],
+)
+def test_an_odd_value_never_overrides_an_option(file, separator, column, doubtful, odd, option):
+    odd_row = RUN | {"run_id": "r2", column: odd}
+    with pytest.raises(InputError, match=f'"{odd}" does not fit --.*"{doubtful}"'):
+        read(file, as_csv(RUN | {column: doubtful}, odd_row, delimiter=separator), **option)
+    assert read(file, as_csv(odd_row, delimiter=separator), **option).records == read(file).records != {}
+
+
+@pytest.mark.parametrize("save", [as_csv, parquet])
+@pytest.mark.parametrize("quantity", ["10", "0.0625"])
+def test_options_leave_awss_own_files_alone(file, save, quantity):
+    content = save(CUR_LINE | {"line_item_unblended_cost": "1.234", "line_item_usage_amount": quantity})
+    found = read(file, content, decimal="comma", date_order="day-first")
+    assert found.pick("bill_lines", "cost_micros") == [(1_234_000,)]
+
+
+def test_a_bill_that_was_saved_with_decimal_commas_follows_the_option(file):
+    found = read(file, as_csv(CUR_LINE | {"line_item_unblended_cost": "4,400"}), decimal="comma")
+    assert found.pick("bill_lines", "cost_micros") == [(4_400_000,)]
+
+
+@pytest.mark.parametrize("cell", ["3.625", "3,625"], ids=["a number", "text"])
+def test_parquet_follows_the_option_only_in_text(file, cell):
+    found = read(file, parquet(RUN | {"duration_seconds": cell}), decimal="comma")
+    assert found.pick("runs", "execution_seconds") == [(3.625,)]
+
+
+@pytest.mark.parametrize("title", ["", "Coûts\n"])
+def test_rows_appended_in_another_encoding_are_refused(file, title):
+    first, second = (as_csv(RUN | {"run_id": its_id, "team": "Équipe"}) for its_id in "ab")
+    with pytest.raises(InputError, match="another encoding"):
+        read(file, first.encode() + (title + second).encode("cp1252"))
+
+
+@pytest.mark.parametrize("title", ["£", "🚀", "ÉÉÉÉÉÉ"])
+def test_utf8_need_not_look_like_prose(file, title):
+    found = read(file, f"{title}\n{as_csv(RUN | {'job': 'café'})}")
+    assert found.pick("runs", "name") == [("café",)]
 
 
 @pytest.mark.parametrize("separator", ",;")
@@ -217,3 +265,10 @@ def test_damage_gives_records_or_a_message(file):
         except InputError:
             refused += 1
     assert 0 < refused < 25
+
+
+@pytest.mark.parametrize("unset", ["1/1/0001 12:00:00 AM", "0001-01-01T00:00:00"])
+def test_dotnets_unset_time_is_no_time(file, unset):
+    running = APPLICATION | {"job_state": "RUNNING", "job_status": "UNDEFINED"}
+    found, clean = (read(file, as_csv(running | {"endtime": end}), cluster="j-A") for end in (unset, ""))
+    assert found.records == clean.records != {}
