@@ -70,9 +70,8 @@ def _read_reply(file: InputFile, plain: Path, head: str, given: Context, folder:
     batch.digest = content.digest(paths, (context, list(folder.clusters)))
     if is_yarn(head):
         most_bytes = content.MAX_JSON_BYTES if head.startswith("<") else content.MAX_YARN_JSON_BYTES
-        parse_yarn(content.read(plain, most_bytes), context, batch)
-        # A snapshot says when it was taken, and cluster metrics alone say nothing of applications.
-        if only and '"observed_ms"' not in head and "apps" in head and not batch.rejected:
+        is_undated_list = parse_yarn(content.read(plain, most_bytes), context, batch)
+        if only and is_undated_list and not batch.rejected:
             batch.add(_whole_life(folder.clusters[only]))
         about_cluster = True
     else:

@@ -14,7 +14,7 @@ from cost_core.records import Batch, NodeGroup
 from cost_core.sources.context import Context
 from cost_core.sources.replies import cost_explorer
 from cost_core.sources.replies.aws import described_cluster, flatten, parse_replies
-from cost_core.sources.replies.documents import as_utf8, json_documents
+from cost_core.sources.replies.documents import as_utf8, reply_documents
 from cost_core.sources.replies.shapes import Reading
 
 JSON_START = re.compile(r'\{\s*["}]|\[[\s\[]*[{\]]')
@@ -24,7 +24,7 @@ _EXPLORER = re.compile(r'"ResultsByTime"')
 
 
 def documents(path: Path) -> list[Any]:
-    return list(flatten(json_documents(as_utf8(content.read(path, content.MAX_JSON_BYTES)))))
+    return list(flatten(reply_documents(as_utf8(content.read(path, content.MAX_JSON_BYTES)))))
 
 
 def listed_files(document: Any) -> list[str] | None:
@@ -38,7 +38,7 @@ class _Pages:
     """The pages of one Cost Explorer query."""
 
     paths: list[Path] = field(default_factory=list)
-    cells: set[tuple[int, int, tuple[str, ...]]] = field(default_factory=set)
+    cells: set[cost_explorer.Cell] = field(default_factory=set)
     last: cost_explorer.Page | None = None
 
     def continues_with(self, page: cost_explorer.Page) -> bool:

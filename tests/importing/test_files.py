@@ -4,10 +4,10 @@ import json
 import pytest
 
 from cost_core.export import WRITERS
-from cost_core.records import BillLine, Cluster, EventLog, Instance, Run
+from cost_core.records import BillLine, Cluster, EventLog, Instance, Run, YarnWindow
 from cost_core.report_table import Table
 from tests.importing.examples import read, zipped
-from tests.sources.replies.examples import T0, app, apps, cluster, explorer, glue_run, group, instance, rows
+from tests.sources.replies.examples import HOUR, T0, app, apps, cluster, explorer, glue_run, group, instance, rows
 
 RUNS = json.dumps({"JobRuns": [glue_run(JobName="café")]}, ensure_ascii=False, indent=1)
 
@@ -112,3 +112,29 @@ def test_a_rolling_event_log_is_one_input(save, tmp_path):
     save("eventlog_v2_app-1/events_2_app-1", {"Event": "SparkListenerApplicationEnd", "Timestamp": T0 + 5})
     [batch], _ = read(tmp_path, tmp_path / "in")
     assert [log["duration_ms"] for log in rows(batch, EventLog)] == [5]
+
+
+@pytest.mark.parametrize(
+    ("content", "complete"),
+    [
+        (apps(app()), True),
+        ([app()], True),
+        (json.dumps(app(1)) + json.dumps(app(2)), True),
+        ({"apps": None}, True),
+        ("<apps/>", True),
+        (apps(app()) | {"observed_ms": T0 + 3 * HOUR}, False),
+        ({"clusterMetrics": {"appsSubmitted": 2, "totalMB": 1024}}, False),
+        ("<clusterMetrics><appsSubmitted>2</appsSubmitted><totalMB>1024</totalMB></clusterMetrics>", False),
+    ],
+)
+def test_any_list_of_applications_covers_the_life_of_the_cluster_beside_it(content, complete, save, tmp_path):
+    save("cluster.json", {"Cluster": cluster()})
+    [batch], _ = read(tmp_path, save("yarn", content))
+    assert ((T0, T0 + 10 * HOUR) in [(row["from_ms"], row["to_ms"]) for row in rows(batch, YarnWindow)]) == complete
+
+
+@pytest.mark.parametrize("gap", [0, 70_000])
+def test_yarn_joined_to_an_aws_reply_asks_for_a_file_of_its_own(gap, save, tmp_path):
+    path = save("all.json", json.dumps({"Cluster": cluster()}) + " " * gap + json.dumps(apps(app())))
+    [problem] = read(tmp_path, path)[1].problems()
+    assert "in a file of its own" in problem

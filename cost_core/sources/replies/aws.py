@@ -9,6 +9,7 @@ from cost_core.errors import InputError
 from cost_core.records import Batch, Record
 from cost_core.sources.context import Context
 from cost_core.sources.replies import cloudwatch, cost_explorer, emr, glue, price_list, serverless
+from cost_core.sources.replies.powershell import with_depth_advice
 from cost_core.sources.replies.shapes import Format, Reading
 
 _FORMATS = (*glue.FORMATS, *emr.FORMATS, *serverless.FORMATS, *cloudwatch.FORMATS, *price_list.FORMATS)
@@ -46,7 +47,9 @@ def parse_replies(documents: Iterable[Any], context: Context, batch: Batch) -> l
             unknown.append(number)
     if unknown and not names:
         return None
-    batch.rejected += [f"Item {number} is not a reply that we know." for number in unknown]
+    batch.rejected += [
+        f"Item {number} is not an AWS reply that we know. Save it in a file of its own." for number in unknown
+    ]
     batch.format = batch.format or ", ".join(names) or "An empty reply"
     if pages:
         records += cost_explorer.bill_lines(pages, reading)
@@ -102,4 +105,5 @@ def _records(form: Format, items: list[Any], reading: Reading) -> Iterator[Recor
             yield from list(form.build(reading.convert(item, form.shape), reading))
         except (ValueError, OverflowError, RecursionError, msgspec.MsgspecError) as problem:
             its_id = next((item[key] for key in _ID_KEYS if item.get(key)), None) if isinstance(item, Mapping) else None
-            reading.batch.rejected.append(f"{its_id if isinstance(its_id, str) else f'Item {number}'}: {problem}.")
+            label = its_id if isinstance(its_id, str) else f"Item {number}"
+            reading.batch.rejected.append(f"{label}: {with_depth_advice(problem)}.")

@@ -16,6 +16,7 @@ from cost_core.errors import InputError
 from cost_core.records import BillLine, Detail
 from cost_core.sources import billing_terms
 from cost_core.sources.billing_terms import Terms
+from cost_core.sources.replies.powershell import with_depth_advice
 from cost_core.sources.replies.shapes import Moment, Reading, Shape
 from cost_core.tags import CLUSTER_TAG, encode_tags, tag_key
 from cost_core.times import from_ms
@@ -42,6 +43,8 @@ _NO_SERVICE = (
     "The reply does not say which service its costs are for. Ask for it again grouped by SERVICE, or name the one "
     "that it was filtered to with --service."
 )
+
+Cell = tuple[int, int, tuple[str, ...]]  # a period's start and end, and a group's keys
 
 
 class _Amount(Shape, kw_only=True):
@@ -84,13 +87,14 @@ class Page(Shape, kw_only=True):
     results_by_time: list[_Result]
     next_page_token: str | None = None
 
-    def cells(self) -> dict[tuple[int, int, tuple[str, ...]], tuple[_Result, _Group]]:
-        """Each group of each period, by its start, end and keys."""
-        return {
-            (result.time_period.start, result.time_period.end, group.keys): (result, group)
-            for result in self.results_by_time
-            for group in result.groups or ([_Group(metrics=result.total)] if result.total else [])
-        }
+    def groups(self) -> Iterator[tuple[Cell, _Result, _Group]]:
+        """Each group of each period."""
+        for result in self.results_by_time:
+            for group in result.groups or ([_Group(metrics=result.total)] if result.total else []):
+                yield (result.time_period.start, result.time_period.end, group.keys), result, group
+
+    def cells(self) -> set[Cell]:
+        return {cell for cell, _, _ in self.groups()}
 
 
 @dataclass(frozen=True)
@@ -108,12 +112,12 @@ def page_of(document: Any, reading: Reading) -> Page | None:
     try:
         return reading.convert(document, Page)
     except msgspec.ValidationError as problem:
-        raise InputError(f"Cost Explorer's reply cannot be used: {problem}. Save it again, unchanged.") from None
+        raise InputError(f"Cost Explorer's reply must be saved again: {with_depth_advice(problem)}.") from None
 
 
 def bill_lines(pages: Sequence[Page], reading: Reading) -> Iterator[BillLine]:
     """One line for each distinct thing on each day or month. A page that is given twice counts once."""
-    cells = {key: cell for page in pages for key, cell in page.cells().items()}
+    cells = _distinct_cells(pages)
     if any(earlier[1] > later[0] for earlier, later in pairwise(sorted({key[:2] for key in cells}))):
         raise InputError("Its periods overlap, so some days would count twice. Save each reply in a file of its own.")
     if pages[-1].next_page_token:
@@ -136,6 +140,19 @@ def bill_lines(pages: Sequence[Page], reading: Reading) -> Iterator[BillLine]:
             quantity=float(sum(quantities)) if quantities else None,
             **dict(line_fields),
         )
+
+
+def _distinct_cells(pages: Sequence[Page]) -> dict[Cell, tuple[_Result, _Group]]:
+    cells: dict[Cell, tuple[_Result, _Group]] = {}
+    for cell, result, group in (found for page in pages for found in page.groups()):
+        if cell in cells and (one := _cost(cells[cell][1])[1]) != (other := _cost(group)[1]):
+            raise InputError(
+                f"It gives both {money.dollars(money.micros(one))} and {money.dollars(money.micros(other))} for "
+                f"{', '.join(group.keys) or 'the total'} on {from_ms(cell[0]).date()}. Save each reply in a file of "
+                "its own. If they are for different accounts, import each with --account ID."
+            )
+        cells[cell] = result, group
+    return cells
 
 
 def _definitions(pages: Sequence[Page], all_keys: set[tuple[str, ...]]) -> tuple[_Definition, ...]:

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from cost_core.errors import InputError
+from cost_core.sources.replies import powershell
 
 _NEXT_DOCUMENT = re.compile(r"trailing characters \(byte (\d+)\)")
 _BETWEEN = re.compile(rb"(?:[\s,\x1a]|\xef\xbb\xbf)*")  # each joined page may bring its own byte order mark
@@ -21,7 +22,14 @@ def as_utf8(content: bytes) -> bytes:
         raise InputError(f"It is cut short or damaged: it is not valid {encoding.upper()}. Save it again.") from None
 
 
-def json_documents(content: bytes, decode: Callable[[memoryview], Any] = msgspec.json.decode) -> Iterator[Any]:
+def reply_documents(content: bytes) -> Iterator[Any]:
+    """Each document of UTF-8 content, as AWS sent it."""
+    if powershell.has_traces(content):
+        return json_documents(content, lambda view: powershell.unwrapped(msgspec.json.decode(view)))
+    return json_documents(content, msgspec.json.decode)
+
+
+def json_documents(content: bytes, decode: Callable[[memoryview], Any]) -> Iterator[Any]:
     """Decode each document of UTF-8 content."""
     view, start = memoryview(content), 0
     try:
@@ -30,7 +38,8 @@ def json_documents(content: bytes, decode: Callable[[memoryview], Any] = msgspec
             yield document
             start += length
     except msgspec.ValidationError as problem:
-        raise InputError(f"It is not shaped like the reply: {problem}. Save the reply again, unchanged.") from None
+        cause = powershell.with_depth_advice(problem)
+        raise InputError(f"It is not shaped like the reply, so save that again: {cause}.") from None
     except (msgspec.DecodeError, UnicodeError) as problem:
         raise InputError(f"The JSON is cut short or damaged: {problem}. Save it again, as UTF-8 or UTF-16.") from None
     except RecursionError:

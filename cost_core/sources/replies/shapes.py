@@ -24,7 +24,8 @@ Seconds = Annotated[float, msgspec.Meta(ge=0, le=10**8)]
 Usage = Annotated[float, msgspec.Meta(ge=0, le=10**11)]
 TagMap = dict[str, str | None]
 
-_EPOCH_NUMBER = re.compile(r"(?:/Date\()?(\d{9,13}(?:\.\d+)?)(?:\)/)?")  # Windows PowerShell writes /Date(ms)/
+# Windows PowerShell writes /Date(ms)/. An offset there names the writer's zone, and the number is UTC all the same.
+_EPOCH_NUMBER = re.compile(r"(?:/Date\()?(\d{9,13}(?:\.\d+)?)(?:(?:[-+]\d{4})?\)/)?")
 _ARN = re.compile(r"arn:[^:]*:[^:]*:([^:]*):([^:]*):")
 T = TypeVar("T")
 

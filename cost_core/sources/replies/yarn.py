@@ -15,6 +15,7 @@ from cost_core.records.columns import arrow_schema
 from cost_core.sources.context import Context
 from cost_core.sources.replies.documents import as_utf8, json_documents
 from cost_core.sources.replies.emr import NO_CLUSTER
+from cost_core.sources.replies.powershell import unwrapped, with_depth_advice
 from cost_core.sources.replies.shapes import EARLIEST_MS, LATEST_MS, Name, run_status, short_error, span
 from cost_core.tags import encode_tags
 
@@ -23,7 +24,12 @@ _MARK = re.compile(
     r'"(apps|clusterMetrics)"\s*:\s*(\{|null|"")|"id"\s*:\s*"application_\d|<(apps|app|clusterMetrics)[\s/>]'
 )
 _XML = re.compile(rb"(?:\s|\xef\xbb\xbf)*<")
-_PAGE = re.compile(rb'\{\s*"(apps|app|cluster|clusterMetrics|observed_ms)"')
+_XML_APPS = re.compile(rb"<apps?[\s/>]")
+_PAGE = re.compile(rb'\{\s*"(apps|app|cluster|clusterMetrics|observed_ms|value|Count)"')
+_NOT_YARN = (
+    "It is not the ResourceManager's list of applications, or has another kind of reply joined to it. "
+    "Save /ws/v1/cluster/apps in a file of its own."
+)
 _TAG = re.compile(r"([^:=]+)[:=](.*)", re.DOTALL)
 
 Instant = Annotated[int, msgspec.Meta(ge=EARLIEST_MS, lt=LATEST_MS)]
@@ -57,6 +63,7 @@ class _Apps(msgspec.Struct):
 
 class _Reply(_Apps):
     id: str | None = None  # of a bare application
+    value: list[msgspec.Raw] | None = None  # PowerShell's wrapper around a list
     apps: _Apps | str | msgspec.UnsetType | None = msgspec.UNSET
     metrics: _Metrics | None = msgspec.field(default=None, name="clusterMetrics")
     cluster: str | None = None
@@ -71,6 +78,7 @@ class _Snapshot:
     metrics: _Metrics | None = None
     cluster: str | None = None
     observed_ms: int | None = None
+    lists_apps: bool = True  # even if none; cluster metrics alone say nothing of them
 
 
 _decode_reply = msgspec.json.Decoder(_Reply | list[msgspec.Raw], strict=False).decode
@@ -82,8 +90,11 @@ def is_yarn(head: str) -> bool:
     return bool(_MARK.search(head))
 
 
-def parse_yarn(content: bytes, context: Context, batch: Batch) -> None:
-    """Add a file's or a live reply's applications and capacity to the batch."""
+def parse_yarn(content: bytes, context: Context, batch: Batch) -> bool:
+    """Add a file's or a live reply's applications and capacity to the batch.
+
+    True for a list of applications that, unlike a snapshot, does not say when it was taken.
+    """
     content = as_utf8(content)
     if _XML.match(content):
         snapshots = [_from_xml(content, batch)]
@@ -107,23 +118,34 @@ def parse_yarn(content: bytes, context: Context, batch: Batch) -> None:
             _add_capacity(snapshot.metrics, cluster, observed_ms, batch)
     if context.observed_ms is None:
         batch.add(YarnWindow(cluster=cluster, from_ms=min(times), to_ms=max(times)) for cluster, times in seen.items())
+    return any(one.lists_apps for one in snapshots) and not any(one.observed_ms for one in snapshots)
 
 
 def _from_json(document: memoryview | msgspec.Raw, batch: Batch) -> list[_Snapshot]:
     reply = _decode_reply(document)
+    if isinstance(reply, _Reply) and reply.value is not None:
+        reply = reply.value
     if isinstance(reply, list):
         if reply and _PAGE.match(memoryview(reply[0])):
             return [snapshot for page in reply for snapshot in _from_json(page, batch)]
         return [_Snapshot(_checked(reply, _decode_app, batch))]
-    if reply.apps is msgspec.UNSET and not (reply.app or reply.id or reply.metrics):
-        raise InputError("It is not the ResourceManager's list of applications. Save /ws/v1/cluster/apps.")
+    lists_apps = reply.apps is not msgspec.UNSET or bool(reply.app or reply.id)
+    if not (lists_apps or reply.metrics):
+        raise InputError(_NOT_YARN)
+    apps = _checked([document] if reply.id else _listed(reply), _decode_app, batch)
+    return [_Snapshot(apps, reply.metrics, reply.cluster, reply.observed_ms, lists_apps)]
+
+
+def _listed(reply: _Reply) -> Iterable[msgspec.Raw | bytes]:
     listed = reply.apps.app if isinstance(reply.apps, _Apps) else reply.app
-    items = [document] if reply.id else [msgspec.json.encode(listed)] if isinstance(listed, dict) else listed
-    return [_Snapshot(_checked(items or [], _decode_app, batch), reply.metrics, reply.cluster, reply.observed_ms)]
+    if not isinstance(listed, dict):
+        return listed or []
+    held = unwrapped(listed)
+    return map(msgspec.json.encode, held if isinstance(held, list) else [held])
 
 
 def _from_xml(content: bytes, batch: Batch) -> _Snapshot:
-    snapshot = _Snapshot()
+    snapshot = _Snapshot(lists_apps=bool(_XML_APPS.search(content)))
 
     def apps() -> Iterator[dict[str, str]]:
         for tag, fields in _xml_elements(content):
@@ -143,7 +165,7 @@ def _xml_elements(content: bytes) -> Iterator[tuple[str, dict[str, str]]]:
     from defusedxml.ElementTree import iterparse
 
     if not is_yarn(content[:4096].decode(errors="replace")):
-        raise InputError("It is not the ResourceManager's list of applications. Save /ws/v1/cluster/apps.")
+        raise InputError(_NOT_YARN)
     # One root around everything lets pages be joined, and leaves no place for a document type and its entities.
     joined = b"<pages>%b</pages>" % re.sub(rb"<\?xml[^<>]*>", b"", content)
     depth = 0
@@ -170,7 +192,7 @@ def _checked(items: Iterable[Any], decode: Callable[[Any], _App], batch: Batch) 
         except ValueError as problem:
             if type(problem) is msgspec.DecodeError:  # a fault of the file, not of one application
                 raise
-            batch.rejected.append(f"{app.id if app else f'Application {number}'}: {problem}.")
+            batch.rejected.append(f"{app.id if app else f'Application {number}'}: {with_depth_advice(problem)}.")
             continue
         app.elapsed_time = reached_ms - started_ms
         app.finished_time = reached_ms if ended_ms or app.state in ("FINISHED", "FAILED", "KILLED") else None

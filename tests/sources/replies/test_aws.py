@@ -28,6 +28,7 @@ def test_an_item_is_the_same_wrapped_bare_or_in_an_array(name):
         str(at(1)),
         T0 + HOUR,
         f"/Date({T0 + HOUR})/",
+        f"/Date({T0 + HOUR}-0400)/",
     ],
 )
 def test_every_spelling_of_a_time(written):
@@ -63,7 +64,10 @@ def test_a_file_is_observed_at_its_latest_time_and_a_live_reply_at_the_call():
 def test_other_json_is_not_ours_alone_and_is_rejected_among_replies():
     assert parse({"name": "a package"})[0] is None
     found, batch = parse(REPLIES["runs"], {"name": "a package"})
-    assert (len(found), batch.rejected) == (1, ["Item 2 is not a reply that we know."])
+    assert (len(found), batch.rejected) == (
+        1,
+        ["Item 2 is not an AWS reply that we know. Save it in a file of its own."],
+    )
 
 
 def test_a_live_reply_never_drops_an_item_in_silence():

@@ -87,11 +87,14 @@ def test_without_group_definitions_the_keys_tell():
 
 def test_what_would_give_a_wrong_total_is_refused():
     day, month, euros = (explorer(["SERVICE"], {"AWS Glue": "1"}) for _ in range(3))
+    dearer = explorer(["SERVICE"], {"AWS Glue": "54.36"})
     result(month)["TimePeriod"] = {"Start": "2026-04-01", "End": "2026-05-01"}
     result(euros)["Groups"][0]["Metrics"]["NetAmortizedCost"]["Unit"] = "EUR"
     for pages, cause in [
         ([day, month], "overlap"),
         ([euros], "EUR"),
+        ([day, dearer], r"\$1.00 and \$54.36 for AWS Glue on 2026-04-14.*--account"),
+        ([day | {"ResultsByTime": [result(day), result(dearer)]}], "--account"),
         ([day, explorer(["USAGE_TYPE"], {"ETL-DPU-Hour": "1"})], "different ways"),
         ([explorer(["SERVICE"], {"AWS Glue": "1"}, metric="UsageQuantity")], "no cost metric"),
         ([explorer(["SERVICE"], {"AWS Glue": "NaN"})], "not an amount"),

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cost_core.errors import InputError
-from cost_core.sources.replies.documents import as_utf8, json_documents
+from cost_core.sources.replies.documents import as_utf8, reply_documents
 from tests.sources.replies.examples import REPLIES, T0, app, apps, parse, yarn
 
 SNAPSHOT = {
@@ -46,7 +46,7 @@ def read(name, content):
         if name == "yarn":
             yarn(content)
         else:
-            found, batch = parse(*json_documents(as_utf8(content)))
+            found, batch = parse(*reply_documents(as_utf8(content)))
             batch.add(found or ())
 
 
