@@ -9,10 +9,11 @@ from typing import Any
 
 from cost_core.importing.inputs import InputFile
 from cost_core.importing.neighbours import Folders, listed_files
+from cost_core.ledger.deliveries import part_name
 from cost_core.records import Delivery
 from cost_core.times import to_ms
 
-_PACKING = re.compile(r"(\.gz|\.zip)+$", re.IGNORECASE)
+_DOWNLOAD = re.compile(r"\((\d{1,9})\)(\.\w+)*$")
 # cur-00001.csv, cur-1.csv, cur_part2.csv and Spark's part-00000-UUID.parquet
 _NUMBERED = re.compile(r"(part[-_]?)\d+(.*)|(|.*[-_. ]|.*part)(?:0\d{2,5}|\d{1,3})((?:\.[a-z]\w*)*)", re.IGNORECASE)
 # Copies of a month that were saved on two days are not its parts.
@@ -42,7 +43,7 @@ class _Manifest:
 
 def delivery_of(file: InputFile, folders: Folders) -> Delivery | None:
     """The delivery that a bill's file is part of. `siblings` lacks the part when its manifest has dropped it."""
-    part = _part(file.path.name)
+    part = part_name(file.path.name)
     manifests = list(_manifests_for(file.path, folders))
     series = _series(part)
     listing = [manifest for manifest in manifests if part in _parts(manifest)]
@@ -52,18 +53,18 @@ def delivery_of(file: InputFile, folders: Folders) -> Delivery | None:
         return Delivery(manifest.id, part, _parts(manifest), _delivered_ms(manifest, file.path, folders))
     if series is None:
         return None
-    beside = {_part(path.name) for path in folders[file.path.parent].files}
+    beside = {part_name(path.name) for path in folders[file.path.parent].files}
     siblings = () if file.alone else tuple(sorted({part} | {name for name in beside if _series(name) == series}))
     return Delivery(f"{file.folder}/{series}", part, siblings)
 
 
-def _part(name: str) -> str:
-    """A part is the same one whether packed or not."""
-    return _PACKING.sub("", name)
+def download_number(name: str) -> int:
+    """A browser saves `cur-1 (2).csv` after `cur-1 (1).csv`, and that after `cur-1.csv`."""
+    return int(found[1]) if (found := _DOWNLOAD.search(name)) else 0
 
 
 def _parts(manifest: _Manifest) -> tuple[str, ...]:
-    return tuple(_part(key.name) for key in manifest.keys)
+    return tuple(part_name(key.name) for key in manifest.keys)
 
 
 def _series(part: str) -> str | None:

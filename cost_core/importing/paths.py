@@ -8,7 +8,7 @@ from pathlib import Path
 from cost_core.errors import InputError
 from cost_core.home import Home
 from cost_core.importing import inputs, s3
-from cost_core.importing.deliveries import delivery_of
+from cost_core.importing.deliveries import delivery_of, download_number
 from cost_core.importing.files import read_file
 from cost_core.importing.inputs import Finder, InputFile, Progress
 from cost_core.importing.neighbours import Folders
@@ -78,7 +78,8 @@ def read_files(
             parts.append((batch.delivery.key, batch))
         else:
             yield _counted(batch, result)
-    keys = {key for key, _ in parts}
+    keys = {key: place for place, (key, _) in enumerate(parts)}
+    parts.sort(key=lambda part: (keys[part[0]], download_number(part[1].name)))
     key_of = {file: delivery.key for file in [*failed, *unknown] if keys and (delivery := delivery_of(file, folders))}
     failed |= {file: _UNKNOWN for file in unknown if file.named or key_of.get(file) in keys}
     result.skipped_files += [file.name for file in unknown if file not in failed]

@@ -1,11 +1,16 @@
 """Which bill files count. AWS delivers a month again and again, and only its newest delivery may."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
-from cost_core import database
+from cost_core import database, money, wording
+
+_COPY = re.compile(r"^copy of |( ?\(\d+\)|( -)? copy( \d+)?)+(?=(\.\w+)*$)")
+_PACKING = re.compile(r"(\.gz|\.zip)+$")
+_SPREADSHEET = re.compile(r"(\.(csv|tsv|txt|xlsx|xlsm))+$")
 
 _BILL_FILES = """
 SELECT DISTINCT file_id, import_id, name, digest, delivery, part, coalesce(siblings, []) AS siblings, delivered_ms,
@@ -37,8 +42,34 @@ class BillFile:
         return f"payer {self.payer}" if self.month else self.delivery or f"file {self.file_id}"
 
 
+def part_name(name: str) -> str:
+    """A part is the same one in any letter case, and when packed, downloaded again or saved by a spreadsheet."""
+    return _SPREADSHEET.sub(".csv", _PACKING.sub("", _COPY.sub("", name.lower())))
+
+
 def bill_files(con: database.Connection) -> list[BillFile]:
-    return [BillFile(**row) for row in database.rows(con, _BILL_FILES)]
+    """A store may hold parts' names as they were on disk."""
+    return [
+        replace(
+            file,
+            delivery=file.delivery and part_name(file.delivery),
+            part=file.part and part_name(file.part),
+            siblings=list(map(part_name, file.siblings)),
+        )
+        for file in (BillFile(**row) for row in database.rows(con, _BILL_FILES))
+    ]
+
+
+def restated(con: database.Connection, import_id: int) -> Iterator[str]:
+    """A sentence for each earlier file whose amounts this import gives differently, since the two are never added."""
+    for row in database.rows(con, database.read_sql(__file__, "restated.sql"), {"import": import_id}):
+        earlier, later = (f"{row[side]} ({money.dollars(row[f'{side}_micros'])})" for side in ("earlier", "later"))
+        days = wording.period(row["first_day"], row["last_day"])
+        yield (
+            f"{earlier} was replaced by {later} for {days}."
+            if row["alike"]
+            else f"{earlier} and {later} are taken as views of the same money for {days}, and are not added."
+        ) + " If they are for different accounts, import each with --account ID." * row["lacks_account"]
 
 
 def counted(files: list[BillFile]) -> Iterator[BillFile]:

@@ -9,7 +9,7 @@ from cost_core import database, settings
 from cost_core.errors import InputError
 from cost_core.home import Home
 from cost_core.ledger import build, deliveries, notices
-from cost_core.records import Batch, Price
+from cost_core.records import Batch, BillLine, Price
 from cost_core.store import facts, generations
 
 _UNSTATED = """
@@ -64,6 +64,8 @@ def land(
         if seen := added.runs_seen_before:
             landed.replaced.append(f"{seen:,} runs were seen before; the furthest advanced sighting of each counts")
         landed.replaced += _choose_bills(con, added.import_id)
+        if added.read[BillLine.table] and not added.collected:
+            landed.replaced += deliveries.restated(con, added.import_id)
         build.update(con, chosen, progress, everything=bool(added.read[Price.table]))
         if not any_account and (name := database.value(con, _UNSTATED, {"import": added.import_id})):
             raise InputError(

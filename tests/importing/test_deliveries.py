@@ -22,6 +22,11 @@ from tests.importing.examples import bill, zipped
         ("cur-2026-04-1.csv", "cur-2026-04-2.csv", True),
         ("cur_part1.csv", "cur_part2.csv", True),
         ("part-00000-ab-c000.parquet", "part-00001-ab-c000.parquet", True),
+        ("cur-00001.csv", "CUR-00002.CSV", True),
+        ("cur-00001.csv.gz", "cur-00002.xlsx", True),
+        ("cur-00001.csv", "cur-00002 (1).csv", True),
+        ("cur-00001.csv.gz", "cur-00002.csv (1).gz", True),
+        ("cur-00001 - Copy (2).csv", "Copy of cur-00002.csv", True),
         ("cur-00001.csv", "cur-00002.parquet", False),
         ("cur-2026-04-15.csv", "cur-2026-04-30.csv", False),
         ("cur-20260415.csv", "cur-20260430.csv", False),
@@ -77,3 +82,14 @@ def test_parts_uploaded_one_at_a_time_add_up(home: Home, save, costs):
         path = save(f"upload{number}/cur-0000{number}.csv", bill(number, f"job{number}"))
         result = import_paths(home, [str(path)], Context(), uploaded=True)
     assert (list(result.formats), costs()) == (["cur-00002.csv"], {"glue": 3})
+
+
+@pytest.mark.parametrize("listed", [False, True])
+@pytest.mark.parametrize("again", ["Cur-00002 (1).csv", "Cur-00002.txt", "cur-00002.CSV"])
+def test_a_part_that_was_saved_again_replaces_only_itself(again, listed, save, sparkcost, costs):
+    if listed:
+        save("Cur-Manifest.json", {"assemblyId": "a", "reportKeys": ["Cur-00001.csv.gz", "Cur-00002.csv.gz"]})
+    save("Cur-00001.csv", bill(1))
+    save("Cur-00002.csv.gz", gzip.compress(bill(2, "other")))
+    sparkcost("import", save(again, bill(4, "other")).parent)
+    assert costs("job") == {"orders": 1, "other": 4}
