@@ -121,6 +121,8 @@ def test_a_rolling_event_log_is_one_input(save, tmp_path):
         ([app()], True),
         (json.dumps(app(1)) + json.dumps(app(2)), True),
         ({"apps": None}, True),
+        ({"app": app()}, False),
+        (app(), False),
         ("<apps/>", True),
         (apps(app()) | {"observed_ms": T0 + 3 * HOUR}, False),
         ({"clusterMetrics": {"appsSubmitted": 2, "totalMB": 1024}}, False),

@@ -24,7 +24,7 @@ _MARK = re.compile(
     r'"(apps|clusterMetrics)"\s*:\s*(\{|null|"")|"id"\s*:\s*"application_\d|<(apps|app|clusterMetrics)[\s/>]'
 )
 _XML = re.compile(rb"(?:\s|\xef\xbb\xbf)*<")
-_XML_APPS = re.compile(rb"<apps?[\s/>]")
+_XML_APPS = re.compile(rb"<apps[\s/>]")
 _PAGE = re.compile(rb'\{\s*"(apps|app|cluster|clusterMetrics|observed_ms|value|Count)"')
 _NOT_YARN = (
     "It is not the ResourceManager's list of applications, or has another kind of reply joined to it. "
@@ -78,7 +78,7 @@ class _Snapshot:
     metrics: _Metrics | None = None
     cluster: str | None = None
     observed_ms: int | None = None
-    lists_apps: bool = True  # even if none; cluster metrics alone say nothing of them
+    lists_apps: bool = True  # even if none; cluster metrics or one application say nothing of the others
 
 
 _decode_reply = msgspec.json.Decoder(_Reply | list[msgspec.Raw], strict=False).decode
@@ -118,7 +118,8 @@ def parse_yarn(content: bytes, context: Context, batch: Batch) -> bool:
             _add_capacity(snapshot.metrics, cluster, observed_ms, batch)
     if context.observed_ms is None:
         batch.add(YarnWindow(cluster=cluster, from_ms=min(times), to_ms=max(times)) for cluster, times in seen.items())
-    return any(one.lists_apps for one in snapshots) and not any(one.observed_ms for one in snapshots)
+    is_list = any(one.lists_apps for one in snapshots) or sum(len(one.apps) for one in snapshots) > 1
+    return is_list and not any(one.observed_ms for one in snapshots)
 
 
 def _from_json(document: memoryview | msgspec.Raw, batch: Batch) -> list[_Snapshot]:
@@ -129,8 +130,8 @@ def _from_json(document: memoryview | msgspec.Raw, batch: Batch) -> list[_Snapsh
         if reply and _PAGE.match(memoryview(reply[0])):
             return [snapshot for page in reply for snapshot in _from_json(page, batch)]
         return [_Snapshot(_checked(reply, _decode_app, batch))]
-    lists_apps = reply.apps is not msgspec.UNSET or bool(reply.app or reply.id)
-    if not (lists_apps or reply.metrics):
+    lists_apps = reply.apps is not msgspec.UNSET or isinstance(reply.app, list)
+    if not (lists_apps or reply.app or reply.id or reply.metrics):
         raise InputError(_NOT_YARN)
     apps = _checked([document] if reply.id else _listed(reply), _decode_app, batch)
     return [_Snapshot(apps, reply.metrics, reply.cluster, reply.observed_ms, lists_apps)]
