@@ -25,7 +25,7 @@ class Cohort(msgspec.Struct, frozen=True, gc=False):
     high_seconds: float | None
     input_bytes: float | None
     held_share: float  # of the full size's DPU-seconds, as billed; below 1 with auto scaling or Flex
-    failures: int = 0
+    failures: int = 0  # since its last success
 
 
 def setup_of(row: Row) -> Setup:

@@ -1,7 +1,7 @@
 """The jobs that can be simulated, each with its setup, what it was seen to do, and its best evidence."""
 
 import difflib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -26,6 +26,7 @@ from cost_core.whatif.setups import DEFAULT_GLUE_VERSION, SMALLEST_GLUE, Setup, 
 
 SIZED_KINDS = ("spark", "cluster")
 STEADY_KINDS = ("streaming", "python-shell")
+_FAILING = 3  # runs in a row
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,12 +62,17 @@ class Job:
 
     @cached_property
     def failures(self) -> dict[tuple[str, str, int], int]:
-        """By `Setup.size`, for the sizes that have failed and never succeeded."""
-        counts: dict[tuple[str, str, int], int] = {}
+        """By `Setup.size`, the runs that failed in a row at each size that looks too small.
+
+        A size is cleared by a later success there or on fewer workers. One that has succeeded may fail now and then.
+        """
+        counts: Counter[tuple[str, str, int]] = Counter()
         for cohort in self.cohorts:
-            if cohort.failures and cohort.setup.size not in self.successes:
-                counts[cohort.setup.size] = counts.get(cohort.setup.size, 0) + cohort.failures
-        return counts
+            size = cohort.setup.size
+            if cohort.successes:
+                counts = Counter({at: runs for at, runs in counts.items() if at[:2] != size[:2] or at < size})
+            counts[size] += cohort.failures
+        return {size: runs for size, runs in counts.items() if runs >= (_FAILING if size in self.successes else 1)}
 
     def has_run_around(self, worker_type: str, workers: int) -> bool:
         """At this size, or on both sides of it."""

@@ -81,7 +81,7 @@ def _choose(current: Outcome, considered: list[Outcome], limit_seconds: float) -
     if current.setup.kind == "python-shell":
         return NOT_ENOUGH, None, "Only a run of the rewritten job would tell how long it takes on Python shell."
     if current.failed_runs:
-        return NOT_ENOUGH, None, f"It has only failed on {current.setup.label}. Make it succeed there, or go back."
+        return NOT_ENOUGH, None, f"It is failing on {current.setup.label}. Mend that first, or try a larger size."
     # A typed figure's doubt is the same at every size, so there the slow ends are compared with each other.
     typed = current.job.is_typed
     enough_usd = ((current.high_usd or 0) if typed else current.usd) * _WORTH_MOVING
@@ -111,12 +111,10 @@ def _choose(current: Outcome, considered: list[Outcome], limit_seconds: float) -
 
 
 def _likely_fails(outcome: Outcome) -> bool:
-    """It has only failed at this size; or repeatedly at a larger one, and has succeeded only above that."""
-    job, (_, worker_type, workers) = outcome.job, outcome.setup.size
-    failed = [size for (_, name, size), runs in job.failures.items() if name == worker_type and runs > 1]
-    return bool(outcome.failed_runs) or any(
-        workers < size < min((count for _, name, count in job.successes if name == worker_type), default=0)
-        for size in failed
+    """It last failed at this size, or more than once at a larger one."""
+    size = outcome.setup.size
+    return any(
+        at[:2] == size[:2] and at >= size and (at == size or runs > 1) for at, runs in outcome.job.failures.items()
     )
 
 

@@ -39,7 +39,7 @@ class Outcome(msgspec.Struct, frozen=True):
 
     @property
     def failed_runs(self) -> int:
-        """At this size, if it has never succeeded there."""
+        """In a row, if this size looks too small."""
         return self.job.failures.get(self.setup.size, 0)
 
     @property
@@ -48,14 +48,14 @@ class Outcome(msgspec.Struct, frozen=True):
         found = [*self.refused, *(setups.cautions(self.job.setup, self.setup) if self.job.cohorts else limits)]
         found += self.doubts
         if self.failed_runs:
-            found.append(f"It has never succeeded at this size, and has failed there {_times(self.failed_runs)}.")
+            found.append(f"Its last {_runs(self.failed_runs)} at this size failed.")
         if self.setup.kind == "spark" and self.setup.auto_scaling > self.job.setup.auto_scaling and not self.job.curve:
             found.append("With no metrics or event log, auto scaling is priced at the full size.")
         return found
 
 
-def _times(count: int) -> str:
-    return "once" if count == 1 else f"{count:,} times"
+def _runs(count: int) -> str:
+    return "run" if count == 1 else f"{count:,} runs"
 
 
 def simulate(book: PriceBook, asks: Sequence[tuple[Job, Change]]) -> list[Outcome]:

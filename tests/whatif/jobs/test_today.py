@@ -109,14 +109,25 @@ def test_a_size_that_only_failed_is_not_advised(home, failures, advised, names_f
     reader, job = history(home, *spells)
     (advice,) = recommend(reader.book, [job], workers=[5, 6, 10])
     assert advice.best.setup.workers == advised
-    assert ("never succeeded" in " ".join(advice.considered[1].warnings)) == bool(failures)
+    assert ("at this size failed" in " ".join(advice.considered[1].warnings)) == bool(failures)
     assert not failures or ("5 × G.1X would cost less" in advice.reason) == names_five
+
+
+@pytest.mark.parametrize(("failures", "advised"), [(2, 10), (12, 20)])
+def test_a_job_is_not_sent_back_to_a_size_that_it_outgrew(home, failures, advised):
+    reader, job = history(home, (8, {}), (failures, {"status": "failed"}), (10, {"workers": 20, "hours": 0.9}))
+    assert recommend(reader.book, [job], workers=[10, 20])[0].best.setup.workers == advised
+
+
+def test_a_later_success_on_fewer_workers_clears_a_size(home):
+    _, job = history(home, (4, {"workers": 20, "status": "failed"}), (4, {"workers": 5, "status": "failed"}), (3, {}))
+    assert job.failures == {("spark", "G.1X", 5): 4}
 
 
 def test_nobody_is_told_to_stay_where_the_job_has_only_failed(home):
     reader, job = history(home, (5, {}), (1, {"workers": 2, "status": "failed"}))
     (advice,) = recommend(reader.book, [job])
-    assert (advice.verdict, advice.reason[:32]) == (NOT_ENOUGH, "It has only failed on 2 × G.1X. ")
+    assert (advice.verdict, advice.reason[:27]) == (NOT_ENOUGH, "It is failing on 2 × G.1X. ")
 
 
 def test_a_typed_workload_keeps_to_glues_limits(reader):
