@@ -206,3 +206,11 @@ def own_planted_home(planted_home, home):
 def one(advice, kind, job):
     (finding,) = [each for each in advice.findings if (each.kind, each.subject.job) == (kind, job)]
     return finding
+
+
+def savings(home, *records, worthless=False, team=None):
+    """Dollars by kind and job, after these records land. `worthless` adds the findings that have no saving."""
+    land(home, *records)
+    reader = open_reader(home).for_teams([team]) if team else open_reader(home)
+    found = [each for each in advise(reader).findings if worthless or each.saving_micros]
+    return {(each.kind, each.subject.job): round((each.saving_micros or 0) / 1e6, 2) for each in found}

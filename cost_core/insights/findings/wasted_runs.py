@@ -22,6 +22,8 @@ _LEAST_FAILURES = 3
 _DEAR_MICROS = 20 * money.MICROS
 _FAILED_SHARE = 0.1
 _MENDED_AFTER_RUNS = 10
+_MENDED_AFTER_DAYS = 7
+_MENDED_AFTER_GAPS = 3
 _LEAST_INPUTS = 8
 _LEAST_GROWTH = 1.1
 _RISING_STEPS = 0.9
@@ -46,9 +48,11 @@ def timeouts(month: Month) -> Iterator[Claim]:
         limit = month.definition(subject).get("timeout_minutes") or subject.timeout_minutes
         if limit and limit < _FAR_ABOVE * minutes:
             continue
-        rows = subject.rows[month.seconds[subject.rows] >= far_seconds]
+        rows = month.current_runs(subject)
+        if not len(rows := rows[month.seconds[rows] >= far_seconds]):
+            continue
         evidence = (
-            f"{count(len(rows), 'run')} hung for up to {duration(subject.longest_unfinished_seconds)}. The longest of"
+            f"{count(len(rows), 'run')} hung for up to {duration(month.seconds[rows].max())}. The longest of"
             f" {count(subject.successes, 'successful run')} took {duration(subject.longest_seconds)}"
             + (f", and the limit is {duration(limit * 60)}." if limit else ".")
             + " The saving comes only in a month with such a run."
@@ -71,17 +75,17 @@ def failures(month: Month) -> Iterator[Claim]:
     found = [
         (subject, rows)
         for subject in month.of_kind(*BATCH)
-        if _fails_often(subject)
-        and month.cost(rows := subject.rows[month.failed[subject.rows]]) >= _FAILED_SHARE * subject.cost_micros
-        and not _was_one_incident(month, subject, rows)
+        if subject.failures and len(rows := _lasting_failures(month, subject))
     ]
     latest = month.run_table(np.array([rows[-1] for _, rows in found], int))
     sql = "SELECT run_no, run_id, left(error, 200) AS error FROM runs SEMI JOIN latest USING (run_no)"
     described = {row["run_no"]: row for row in month.reader.arrow(sql, latest=latest).to_pylist()} if found else {}
     for subject, rows in found:
         last, retries = described[month.run_no[rows[-1]]], int(month.retry[rows].sum())
+        runs = len(month.current_runs(subject))
         evidence = (
-            f"{len(rows):,} of {count(subject.runs, 'run')} failed and cost {money.dollars(month.cost(rows))}."
+            f"{len(rows):,} of {count(runs, 'run')}{' on its present setup' * (runs < subject.runs)} failed and"
+            f" cost {money.dollars(month.cost(rows))}."
             + (f" {retries:,} of them were retries that failed again." if retries else "")
             + f" The latest was on {times.from_ms(int(month.started_ms[rows[-1]])):%Y-%m-%d}"
             + (f": {last['error']}" if last["error"] else ".")
@@ -95,17 +99,25 @@ def failures(month: Month) -> Iterator[Claim]:
         yield Claim("failed-runs", subject, rows, 1, evidence, change, command)
 
 
-def _fails_often(subject: Subject) -> bool:
-    """A job that seldom runs has few failures to count, so for a dear one it is enough that most of its runs failed."""
-    mostly = subject.failures > subject.runs / 2 and subject.cost_micros >= _DEAR_MICROS
-    return mostly or subject.failures >= _LEAST_FAILURES
+def _lasting_failures(month: Month, subject: Subject) -> np.ndarray:
+    """The failed runs on today's setup, if they are many, dear and still happening.
+
+    A job that seldom runs has few failures to count, so for a dear one it is enough that most of its runs failed.
+    """
+    runs = month.current_runs(subject)
+    failed, cost_micros = runs[month.failed[runs]], month.cost(runs)
+    often = len(failed) >= _LEAST_FAILURES or (len(failed) > len(runs) / 2 and cost_micros >= _DEAR_MICROS)
+    lasting = often and month.cost(failed) >= _FAILED_SHARE * cost_micros and not _was_mended(month, subject, failed)
+    return failed if lasting else failed[:0]
 
 
-def _was_one_incident(month: Month, subject: Subject, failed: np.ndarray) -> bool:
+def _was_mended(month: Month, subject: Subject, failed: np.ndarray) -> bool:
+    """It has succeeded for much longer than it ever did between two failures."""
+    quiet_ms = month.started_ms[subject.stop - 1] - month.started_ms[failed[-1]]
     return (
-        np.ptp(month.started_ms[failed]) < times.DAY_MS
+        quiet_ms > _MENDED_AFTER_DAYS * times.DAY_MS
+        and quiet_ms > _MENDED_AFTER_GAPS * np.diff(month.started_ms[failed]).max(initial=0)
         and month.succeeded[failed[-1] : subject.stop].sum() >= _MENDED_AFTER_RUNS
-        and month.started_ms[subject.stop - 1] - month.started_ms[failed[-1]] > 7 * times.DAY_MS
     )
 
 
