@@ -7,7 +7,7 @@ import numpy as np
 from cost_core.insights.findings import actions
 from cost_core.insights.findings.claims import Claim
 from cost_core.insights.findings.month import Month, Subject
-from cost_core.insights.findings.simulated import LEAST_SUCCESSES, Known
+from cost_core.insights.findings.simulated import LEAST_SUCCESSES, Known, even_at_peaks
 from cost_core.insights.findings.wording import duration, size
 from cost_core.pricing import quotes
 from cost_core.whatif.costing import full_size_costs
@@ -25,7 +25,7 @@ _WORTH_REWRITING = 0.2
 
 def find(month: Month, jobs: Sequence[Known]) -> Iterator[Claim]:
     """Each job is priced by its mean run, for which a Python shell pays at least the minimum."""
-    if not (tiny := [known for known in jobs if _is_tiny(*known)]):
+    if not (tiny := even_at_peaks(month, jobs, _is_tiny)):
         return
     book, regions = month.reader.book, [job.region for _, job in tiny]
     runs = [month.current_runs(subject) for subject, _ in tiny]

@@ -9,7 +9,7 @@ from cost_core import money
 from cost_core.insights.findings import actions
 from cost_core.insights.findings.claims import HIGH, LOW, Claim
 from cost_core.insights.findings.month import Month, Subject
-from cost_core.insights.findings.simulated import LEAST_SUCCESSES, Known, Tried, try_changes
+from cost_core.insights.findings.simulated import LEAST_SUCCESSES, Known, Tried, even_at_peaks, try_changes
 from cost_core.insights.findings.wording import count, duration
 from cost_core.whatif import setups
 from cost_core.whatif.jobs import Job
@@ -72,11 +72,8 @@ def _version(tried: Tried, proven: int) -> Claim:
 
 def flex(month: Month, jobs: Sequence[Known]) -> Iterator[Claim]:
     """Runs show that a job has time to spare, but not that nobody is waiting for it."""
-    asked = [
-        (known, Change(flex=True))
-        for known in jobs
-        if _has_slack(*known) and (_why_it_can_wait(known.subject) or _is_dear_and_rare(known.subject))
-    ]
+    wanted = (known for known in jobs if _why_it_can_wait(known.subject) or _is_dear_and_rare(known.subject))
+    asked = [(known, Change(flex=True)) for known in even_at_peaks(month, wanted, _has_slack)]
     for subject, _, _, rows, share in try_changes(month, asked):
         reason = _why_it_can_wait(subject)
         evidence = (

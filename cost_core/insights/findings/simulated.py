@@ -1,11 +1,12 @@
 """The month's jobs as the simulator knows them, and what it says that a change would have saved on their real runs."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 
+from cost_core.insights.findings.earlier_runs import with_earlier_peaks
 from cost_core.insights.findings.month import Month, Subject
 from cost_core.whatif.jobs import Job
 from cost_core.whatif.reruns import rerun
@@ -43,6 +44,13 @@ def _is(subject: Subject, job: Job) -> bool:
     if not job.cohorts:
         return subject.service != "glue"
     return (job.name, job.setup.kind) == (subject.job, subject.kind) and subject.is_at(job.account, job.region)
+
+
+def even_at_peaks(month: Month, jobs: Iterable[Known], suits: Callable[[Subject, Job], bool]) -> list[Known]:
+    """The jobs that suit a change in the month, and still do with their longest and largest earlier runs."""
+    likely = [known for known in jobs if suits(*known)]
+    raised = with_earlier_peaks(month, [known.subject for known in likely])
+    return [Known(subject, job) for subject, (_, job) in zip(raised, likely, strict=True) if suits(subject, job)]
 
 
 def try_changes(month: Month, asked: Iterable[tuple[Known, Change]]) -> list[Tried]:

@@ -9,6 +9,7 @@ import numpy as np
 from cost_core import money, times
 from cost_core.insights.findings import actions
 from cost_core.insights.findings.claims import Claim
+from cost_core.insights.findings.earlier_runs import with_earlier_peaks
 from cost_core.insights.findings.month import Month, Subject
 from cost_core.insights.findings.wording import count, duration, size
 
@@ -39,27 +40,33 @@ WHERE last_day >= $first_day GROUP BY ALL ORDER BY run_no
 
 
 def timeouts(month: Month) -> Iterator[Claim]:
-    for subject in month.of_kind(*BATCH):
-        headroom = _HEADROOM if subject.successes >= _LEAST_SUCCESSES else _HEADROOM_AFTER_FEW
-        minutes = max(5 * math.ceil(headroom * subject.longest_seconds / 300), _LEAST_TIMEOUT_MINUTES)
-        far_seconds = _FAR_ABOVE * minutes * 60
-        if not subject.successes or subject.longest_unfinished_seconds < far_seconds:
-            continue
+    hung = [
+        subject
+        for subject in month.of_kind(*BATCH)
+        if subject.successes and subject.longest_unfinished_seconds >= _FAR_ABOVE * _timeout_minutes(subject) * 60
+    ]
+    for subject in with_earlier_peaks(month, hung):
+        minutes = _timeout_minutes(subject)
         limit = month.definition(subject).get("timeout_minutes") or subject.timeout_minutes
         if limit and limit < _FAR_ABOVE * minutes:
             continue
         rows = month.current_runs(subject)
-        if not len(rows := rows[month.seconds[rows] >= far_seconds]):
+        if not len(rows := rows[month.seconds[rows] >= _FAR_ABOVE * minutes * 60]):
             continue
         evidence = (
-            f"{count(len(rows), 'run')} hung for up to {duration(month.seconds[rows].max())}. The longest of"
-            f" {count(subject.successes, 'successful run')} took {duration(subject.longest_seconds)}"
+            f"{count(len(rows), 'run')} hung for up to {duration(month.seconds[rows].max())}. Its longest"
+            f" successful run took {duration(subject.longest_seconds)}"
             + (f", and the limit is {duration(limit * 60)}." if limit else ".")
             + " The saving comes only in a month with such a run."
         )
         share = month.mean_share(rows, 1 - minutes * 60 / month.seconds[rows])
         change = f"Set the time-out to {minutes:,} minutes."
         yield Claim("timeout", subject, rows, share, evidence, change, _set_timeout(subject, minutes))
+
+
+def _timeout_minutes(subject: Subject) -> int:
+    headroom = _HEADROOM if subject.successes >= _LEAST_SUCCESSES else _HEADROOM_AFTER_FEW
+    return max(5 * math.ceil(headroom * subject.longest_seconds / 300), _LEAST_TIMEOUT_MINUTES)
 
 
 def _set_timeout(subject: Subject, minutes: int) -> str:
