@@ -108,14 +108,14 @@ def always_on():
     def endpoint(name, days):
         return [cur_line(50, on=day, resource=f"devEndpoint/{name}", meter="dev_endpoint") for day in days]
 
-    def application(name, billed_usd):
+    def application(name, billed_usd, days=30):
         about = {"service": "emr-serverless", "application": name, "name": f"app-{name}", "observed_ms": at(0)}
         bill = {"service": "emr-serverless", "resource": f"application/{name}"}
         return [
             Application(initial_vcpu=16, initial_memory_gb=64, architecture="x86_64", **about),
             tagged(f"application/{name}", {"team": "Platform"}),
-            *(serverless_run(f"on-{name}", 24 * day + 1, cluster=name, tags={"team": "Data"}) for day in range(30)),
-            *(cur_line(billed_usd, "emr", on=day, **bill) for day in range(30)),
+            *(serverless_run(f"on-{name}", 24 * day + 1, cluster=name, tags={"team": "Data"}) for day in range(days)),
+            *(cur_line(billed_usd, "emr", on=day, **bill) for day in range(days)),
         ]
 
     session = {"kind": "session", "workers": 5, "hours": 10, "days": range(20, 30)}
@@ -129,7 +129,7 @@ def always_on():
         stream("undefined-stream", 0)[0],
         [replace(point, run_id=None) for point in measured("undefined-stream", [0.1], "worker_utilization")],
         stream("quiet-stream", 0.1) + stream("busy-stream", 0.7),
-        application("warm", 27.5738) + application("used", 8),
+        application("warm", 27.5738) + application("used", 8) + application("retired", 27.5738, days=10),
     ]
 
 

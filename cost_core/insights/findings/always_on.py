@@ -9,11 +9,11 @@ import numpy as np
 from cost_core import money
 from cost_core.insights.findings import actions
 from cost_core.insights.findings.claims import Claim
+from cost_core.insights.findings.horizon import QUIET_DAYS
 from cost_core.insights.findings.month import DAY_SECONDS, LEAST_MICROS, Month, Subject
 from cost_core.insights.findings.wording import count, duration
 from cost_core.pricing import quotes
 
-_GONE_AFTER_DAYS = 2
 _SESSION_IDLE_MINUTES = 30
 _WORKING_DAY_SECONDS = 8 * 3600
 _CRAWLS_A_DAY = 4
@@ -42,21 +42,16 @@ WHERE at_ms >= epoch_ms($first_day::DATE) AND worker_type NOT NULL
 GROUP BY run_no, workers, worker_type, glue_version HAVING busy NOT NULL AND workers > 1
 """
 _LISTED_ENDPOINTS = """
-SELECT name, run.account, run.region, min(day) AS first_day, max(day) AS last_day,
-    list(DISTINCT team ORDER BY team) AS teams
-FROM (FROM runs WHERE kind = 'dev-endpoint' AND status = 'running') AS run
-JOIN (SELECT run_no, day, team, cost_micros FROM ledger WHERE kind = 'dev-endpoint') USING (run_no)
-GROUP BY name, run.account, run.region HAVING sum(cost_micros) < $least_micros ORDER BY ALL
+WITH listed AS (SELECT run_no, name, account, region FROM runs WHERE kind = 'dev-endpoint' AND status = 'running')
+SELECT name, account, region, min(day) AS first_day, max(day) AS last_day, list(DISTINCT team ORDER BY team) AS teams,
+    sum(cost_micros) >= $least_micros AS had_cost
+FROM listed JOIN (SELECT run_no, day, team, cost_micros FROM ledger WHERE kind = 'dev-endpoint') USING (run_no)
+GROUP BY name, account, region HAVING NOT had_cost OR max(day) >= $first_day ORDER BY ALL
 """
 
 
 def dev_endpoints(month: Month) -> Iterator[Claim]:
-    """An endpoint that has left the bill was deleted. The bill may end before the runs do."""
     for subject in month.of_kind("dev-endpoint"):
-        sql = "SELECT max(day) AS day FROM ledger WHERE billed AND service = 'glue'"
-        known_until = (not subject.runs and month.reader.rows(sql)[0]["day"]) or month.last_day
-        if not subject.running and (known_until - subject.last_day).days > _GONE_AFTER_DAYS:
-            continue
         evidence = (
             f"It cost {money.dollars(subject.cost_micros)} from {subject.first_day} to {subject.last_day}."
             " A dev endpoint is billed for as long as it exists, used or not."
@@ -70,12 +65,14 @@ def dev_endpoints(month: Month) -> Iterator[Claim]:
 
 
 def uncosted_endpoints(month: Month) -> Iterator[Claim]:
-    """A listing of endpoints does not say when it was made, so alone it shows little or none of their cost."""
+    """Those that may still exist: last seen some time ago, or in a listing, which does not say when it was made."""
     if not month.reader.rows("SELECT 1 FROM workloads WHERE kind = 'dev-endpoint' LIMIT 1"):
         return
     costed = {subject.name for subject in month.of_kind("dev-endpoint")}
-    for row in month.reader.rows(_LISTED_ENDPOINTS, {"least_micros": LEAST_MICROS}):
-        if (name := row["name"]) not in costed:
+    values = {"least_micros": LEAST_MICROS, "first_day": month.first_day}
+    for row in month.reader.arrow(_LISTED_ENDPOINTS, values).to_pylist():
+        deleted = row.pop("had_cost") and month.horizon.left_the_bill(row["last_day"])
+        if (name := row["name"]) not in costed and not deleted:
             subject = Subject(
                 *("glue", "dev-endpoint", name),
                 cluster=None,
@@ -136,7 +133,11 @@ def crawlers(month: Month) -> Iterator[Claim]:
 
 
 def streams(month: Month) -> Iterator[Claim]:
-    steady = [subject for subject in month.of_kind("streaming", "spark") if _is_always_on(month, subject)]
+    steady = [
+        subject
+        for subject in month.of_kind("streaming", "spark")
+        if _is_always_on(month, subject) and subject.is_up(month.horizon)
+    ]
     measured = _stream_loads(month, steady)
     for subject in steady:
         rows = month.current_runs(subject)
@@ -183,6 +184,8 @@ def _smaller_stream(month: Month, subject: Subject, rows: np.ndarray, load: dict
 def warm_pools(month: Month) -> Iterator[Claim]:
     for idle in month.of_kind("idle"):
         if idle.service != "emr-serverless" or not idle.cluster:
+            continue
+        if ((month.horizon.billed_until or idle.last_day) - idle.last_day).days > QUIET_DAYS:
             continue
         described = {row["application"]: row for row in month.reader.rows("FROM applications")}.get(idle.cluster)
         whole_micros = month.cost(month.on_clusters([idle.cluster]))

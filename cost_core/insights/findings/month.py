@@ -12,12 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cost_core import database, money
+from cost_core.insights.findings.horizon import LAG_DAYS, QUIET_DAYS, Horizon, load_horizon
 from cost_core.ledger.reader import Reader
 
 DAYS = 30
 DAY_SECONDS = 86_400
 LEAST_MICROS = money.MICROS  # a smaller saving is not worth a row
-_QUIET_DAYS = 7
 _MISSED_RUNS = 3
 _LATEST_RUNS = 8
 
@@ -73,10 +73,17 @@ class Subject(msgspec.Struct, frozen=True, gc=False):
     timeout_minutes: int | None = None
     running: bool = False
     environment: str | None = None
+    charged_until: date = date.min  # its last day, or that of money for it that the bill has and no run explains
 
     @property
     def rows(self) -> np.ndarray:
         return np.arange(self.start, self.stop)
+
+    def is_up(self, horizon: Horizon) -> bool:
+        """For what is paid for around the clock: it has neither stopped nor been lost from sight."""
+        if self.runs and not self.running:
+            return (horizon.last_day - self.charged_until).days <= LAG_DAYS
+        return horizon.still_exists(self.charged_until, has_records=self.runs > 0)
 
     def is_at(self, account: str | None, region: str | None) -> bool:
         """An account or region that is not stated matches any."""
@@ -90,6 +97,7 @@ class Month:
     reader: Reader
     first_day: date
     last_day: date
+    horizon: Horizon
     subjects: list[Subject]  # those that have not ended
     places: pa.Table  # the subject of each workload's money
     clusters: pa.Array
@@ -197,16 +205,20 @@ def load_month(reader: Reader, last_day: date) -> Month:
     subjects = map(Subject, *(listed[name].to_pylist() for name in Subject.__struct_fields__))
     rows = cursor.sql(_ROWS).to_arrow_table()
     arrays = {name: rows[name].to_numpy() for name in rows.column_names if name != "cluster"}
-    going = [subject for subject in subjects if not _has_ended(subject, last_day)]
-    return Month(reader, first_day, last_day, going, places, rows["cluster"].combine_chunks(), **arrays)
+    horizon = load_horizon(reader, first_day, last_day)
+    going = [subject for subject in subjects if not _has_ended(subject, horizon)]
+    return Month(reader, first_day, last_day, horizon, going, places, rows["cluster"].combine_chunks(), **arrays)
 
 
 def _run(cursor: database.Connection, step: str, period: dict[str, date]) -> None:
     database.run_script(cursor, database.read_sql(__file__, f"{step}.sql"), period)
 
 
-def _has_ended(subject: Subject, last_day: date) -> bool:
+def _has_ended(subject: Subject, horizon: Horizon) -> bool:
     """A job that has missed several of its usual runs has nothing left to save."""
-    if subject.running or not subject.gap_seconds:
+    if subject.kind == "dev-endpoint" or (subject.running and not subject.gap_seconds):
+        return not subject.is_up(horizon)
+    if not subject.gap_seconds or (subject.running and subject.is_up(horizon)):
         return False
-    return (last_day - subject.last_day).days > max(_QUIET_DAYS, _MISSED_RUNS * subject.gap_seconds / DAY_SECONDS)
+    quiet_days = (horizon.last_day - subject.last_day).days
+    return quiet_days > max(QUIET_DAYS, _MISSED_RUNS * subject.gap_seconds / DAY_SECONDS)

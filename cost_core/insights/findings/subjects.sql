@@ -33,7 +33,10 @@ SELECT
     coalesce(run.name, regexp_extract(place.resource, '/(.*)', 1)) AS name,
     if(runs = 0, place.region, run.region) AS stated_region, run.timeout_minutes,
     coalesce(run.status = 'running', false) AS running,
-    lower(coalesce(place.own_tags['environment'], place.own_tags['env'], place.own_tags['stage'])) AS environment
+    lower(coalesce(place.own_tags['environment'], place.own_tags['env'], place.own_tags['stage'])) AS environment,
+    greatest(owned.last_day, if(runs = 0, NULL, max(owned.last_day) FILTER (runs = 0) OVER (
+        PARTITION BY place.service, place.job, place.account, place.resource
+    ))) AS charged_until
 FROM placed JOIN owned USING (subject_no) JOIN month_places AS place USING (subject_no, workload_id)
 LEFT JOIN (FROM store.runs WHERE last_day >= $first_day) AS run ON run.run_no = latest_run_no
 WHERE cost_micros >= $least_micros

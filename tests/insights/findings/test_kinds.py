@@ -31,7 +31,7 @@ CASES = {
     "idle-cluster": (["name-j-IDLE"], ["name-j-BUSY"]),
     "spot": (["name-j-TASKS"], ["name-j-SPOT", "name-j-BUSY"]),
     "instance-type": (["name-j-OLD", "name-j-IDLE"], ["name-j-BUSY"]),
-    "warm-pool": (["app-warm"], ["app-used"]),
+    "warm-pool": (["app-warm"], ["app-used", "app-retired"]),
 }
 
 
