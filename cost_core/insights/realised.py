@@ -29,6 +29,7 @@ _ACCEPTED = pa.schema(dict.fromkeys(("job", "account", "region"), pa.string()) |
 def realised(reader: Reader) -> Table:
     """A row for each job's latest change, best first. The first three amounts are for one successful run.
 
+    They include its share of the runs that did not succeed. With no success since, `after_micros` is all of those.
     `realised_micros` is what the runs since would have cost before, less what they did. It is negative for a rise.
     """
     accepted = tuple(each for each in decisions.load(reader.home).values() if each.status == decisions.ACCEPTED)
@@ -75,7 +76,7 @@ def _row(change: database.Row, decision: Decision | None, factor: float | None) 
         "runs_since": change["new_runs"],
         "before_micros": round(before),
         "predicted_micros": None if factor is None else round(before * factor),
-        "after_micros": round(change["new_micros"] / change["new_runs"]),
+        "after_micros": round(change["new_micros"] / max(change["new_runs"], 1)),
         "realised_micros": round(before * change["new_runs"]) - change["new_micros"],
         "predicted_by": predicted_by,
     }

@@ -6,7 +6,7 @@ from cost_core.home import Home
 from cost_core.insights.findings.advice import advise, decide
 from cost_core.insights.realised import realised, totals
 from cost_core.ledger.reader import open_reader
-from tests.facts import at, day, land
+from tests.facts import at, day, glue_run, land
 from tests.insights.planted import defined, measured, nightly, one
 
 
@@ -41,11 +41,11 @@ def test_cost_per_run_before_and_after(changed_home):
     assert {row["job"]: tuple(row[name] / 1e6 for name in figures) for row in table.rows} == {
         "shrunk": (17.6, 9.24, 83.6),
         "scaled": (9.24, 3.08, 61.6),
-        "flexed": (4.4, 2.9, 13.5),
+        "flexed": (4.4, 2.932222, 13.21),
         "grown": (4.4, 8.8, -44),
     }
     assert {row["changed_on"] for row in table.rows} == {day(30)}
-    assert totals(table) == (158_700_000, 44_000_000)
+    assert totals(table) == (158_410_000, 44_000_000)
 
 
 def test_the_prediction_is_the_accepted_findings_or_else_the_simulators_without_hindsight(changed_home):
@@ -73,3 +73,46 @@ def test_the_command_for_one_team(changed_home, sparkcost):
     assert [(row["job"], row["new_setup"], row["realised_usd"]) for row in rows] == [
         ("shrunk", "21 × G.1X", "83.600000")
     ]
+
+
+def saved(home, *records):
+    land(home, *records)
+    return {row["job"]: row["realised_micros"] / 1e6 for row in realised(open_reader(home)).rows}
+
+
+def test_failed_runs_are_part_of_what_a_size_costs(home):
+    """A run costs $8.80 on 20 workers, and $4.40 on 10."""
+    before, since = range(20), range(20, 30)
+
+    def failed(name, days, hours=1, **fields):
+        return [glue_run(name, 24 * each + 2, hours, status="failed", **fields) for each in days]
+
+    assert saved(
+        home,
+        nightly("retries", before, workers=20) + nightly("retries", since) + failed("retries", [*since] * 3),
+        nightly("broken", before, workers=20) + failed("broken", since),
+        nightly("cured", before) + failed("cured", [*before] * 2) + nightly("cured", since, workers=20),
+        nightly("hung-once", before, workers=20) + failed("hung-once", [5], 48, workers=20),
+        nightly("hung-once", since),
+        nightly("going", before, workers=20) + nightly("going", since),
+        glue_run("going", 29 * 24 + 3, 5, status="running", ended_ms=None),
+    ) == {"retries": -88, "broken": -44, "cured": 44, "hung-once": 48.4, "going": 44}
+
+
+def test_a_job_that_takes_turns_at_two_sizes_has_not_changed(home):
+    def by_turns(name, *stretches):
+        """Days at each size, the last of them ending on day 99."""
+        sizes = [workers for days, workers in stretches for _ in range(days)]
+        return [run for on, size in enumerate(sizes, 100 - len(sizes)) for run in nightly(name, [on], workers=size)]
+
+    short, long = ((27, 10), (3, 40)), ((21, 10), (9, 40))
+    assert saved(
+        home,
+        by_turns("at-month-end", *short * 3),
+        by_turns("after-month-end", *short * 3, (10, 10)),
+        by_turns("after-a-long-month-end", *long * 3, (10, 10)),
+        by_turns("second-month-end", (3, 40), *short),
+        by_turns("resized-after-month-end", *short * 3, (10, 8)),
+        by_turns("went-back", (40, 10), (20, 20), (10, 10)),
+        by_turns("tried-first", (30, 20), (3, 10), (20, 20), (20, 10)),
+    ) == {"went-back": 44, "tried-first": 88}
