@@ -3,8 +3,10 @@
 import json
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date
 from itertools import islice
 
 import numpy as np
@@ -48,38 +50,61 @@ class _Stack:
     histories: list[History]
     setup: Setup
     now: Replayed
+    unchanged_micros: int  # of the replay, before any change
 
     def attempt(self, setup: Setup) -> tuple[float, Replayed]:
         after = replay(self.month, self.histories, self.setup.then(setup))
         return 1 - after.micros / max(self.now.micros, 1), after
 
     def claim(self, kind: str, setup: Setup, after: Replayed, evidence: str, change: str, command: str) -> Claim:
-        share, rows = 1 - after.micros / max(self.now.micros, 1), self.fleet.rows
+        fleet, share = self.fleet, 1 - after.micros / max(self.now.micros, 1)
+        # A share is of what earlier findings left of the month's rows, and those include the days before a resize.
+        left_micros = fleet.cost_micros * self.now.micros / max(self.unchanged_micros, 1)
         if kind == "idle-cluster":
-            share, rows = min(share * self.fleet.cost_micros / self.fleet.idle_micros, 1), self.fleet.idle_rows
+            share, rows = _idle_share(self.month, fleet, share * left_micros), fleet.idle_rows
+        else:
+            earlier_micros = fleet.subject.cost_micros - fleet.cost_micros
+            share, rows = share * left_micros / max(left_micros + earlier_micros, 1), fleet.rows
         self.setup, self.now = self.setup.then(setup), after
-        claim = Claim(kind, self.fleet.subject, rows, share, evidence, change, command)
-        return replace(claim, clusters=self.fleet.ids, cluster_setup=setup)
+        claim = Claim(kind, fleet.subject, rows, share, evidence + _since(fleet), change, command)
+        return replace(claim, clusters=fleet.ids, cluster_setup=setup)
 
 
 def find(month: Month) -> Iterator[Claim]:
-    fleets = [f for f in load_fleets(month) if _is_idle(f) or _has_task_nodes(f) or _other_type(month, f)]
+    by_first_day = defaultdict(list)
+    for fleet in load_fleets(month):
+        if _is_idle(fleet) or _has_task_nodes(fleet) or _other_type(month, fleet):
+            by_first_day[fleet.resized_on or month.first_day].append(fleet)
+    for first_day, fleets in by_first_day.items():
+        yield from _advise(month, fleets, first_day)
+
+
+def _advise(month: Month, fleets: list[Fleet], first_day: date) -> Iterator[Claim]:
     sampled = [row for fleet in fleets for row in fleet.sample]
-    loaded = histories(month.reader, sampled, month.first_day, month.last_day) if sampled else iter(())
+    loaded = histories(month.reader, sampled, first_day, month.last_day) if sampled else iter(())
     for fleet in fleets:
         if own := list(islice(loaded, len(fleet.sample))):
             micros = sum(int(history.pools["cost_micros"].sum()) for history in own)
             today = Replayed(micros, sum(float(history.workers.sum()) for history in own), 0)
-            stack = _Stack(month, fleet, own, Setup(), today)
+            stack = _Stack(month, fleet, own, Setup(), today, micros)
             for rule in (_idle, _spot, _instance_type):
                 yield from rule(stack)
         elif _is_idle(fleet):
             evidence = (
                 f"{_idleness(fleet)} It cannot be replayed, so half of that is counted. {fleet.latest['problem']}"
             )
-            words = (evidence, *_end_when_idle(fleet))
-            claim = Claim("idle-cluster", fleet.subject, fleet.idle_rows, _UNREPLAYED_SHARE, *words)
+            share = _idle_share(month, fleet, _UNREPLAYED_SHARE * fleet.idle_micros)
+            words = (evidence + _since(fleet), *_end_when_idle(fleet))
+            claim = Claim("idle-cluster", fleet.subject, fleet.idle_rows, share, *words)
             yield replace(claim, clusters=fleet.ids, cluster_setup=_ENDING)
+
+
+def _idle_share(month: Month, fleet: Fleet, saved_micros: float) -> float:
+    return min(saved_micros, fleet.idle_micros) / month.cost(fleet.idle_rows)
+
+
+def _since(fleet: Fleet) -> str:
+    return f" It was larger or dearer before {fleet.resized_on}, and those days are left out." * bool(fleet.resized_on)
 
 
 def _is_idle(fleet: Fleet) -> bool:
@@ -124,8 +149,8 @@ def _end_when_idle(fleet: Fleet) -> tuple[str, str]:
 
 
 def _has_task_nodes(fleet: Fleet) -> bool:
-    days = [day for row in fleet.clusters if (day := row.get("last_task_day"))]
-    in_use = any((fleet.subject.last_day - day).days <= _STILL_IN_USE_DAYS for day in days)
+    days = [row["day"] for row in fleet.days if row["task_hours"]]
+    in_use = any((fleet.latest["day"] - day).days <= _STILL_IN_USE_DAYS for day in days)
     return in_use and fleet.hours("task") > _TASK_SHARE * fleet.hours("worker")
 
 

@@ -1,17 +1,21 @@
--- One row for each cluster that had nodes in the month: its workers' hours, and its commonest worker type at the end.
-WITH last_week AS (
-    SELECT cluster, sum(cost_micros)::BIGINT AS week, sum(idle_micros)::BIGINT AS week_idle FROM pools
-    WHERE meter = 'cluster' AND day > $last_day::DATE - 7 GROUP BY ALL
+-- One row for each cluster and day of the month on which it cost anything, in order of days.
+WITH paid AS (
+    SELECT cluster, day, coalesce(sum(cost_micros), 0)::BIGINT AS cost_micros,
+        coalesce(sum(idle_micros), 0)::BIGINT AS idle_micros
+    FROM pools WHERE meter = 'cluster' AND day BETWEEN $first_day AND $last_day GROUP BY ALL
+),
+held AS (
+    SELECT
+        cluster, day, sum(ec2_micros + fee_micros)::BIGINT AS node_micros,
+        sum(hours) FILTER (role <> 'primary') AS worker_hours,
+        sum(hours) FILTER (role <> 'primary' AND market = 'spot') AS spot_hours,
+        sum(hours) FILTER (role = 'task' AND market <> 'spot') AS task_hours,
+        arg_max(instance_type, hours) FILTER (role <> 'primary') AS instance_type,
+        count(DISTINCT instance_type) FILTER (role <> 'primary') AS instance_types
+    FROM node_days WHERE day BETWEEN $first_day AND $last_day GROUP BY ALL
 )
-SELECT
-    cluster, any_value(week) AS week, any_value(week_idle) AS week_idle,
-    any_value(life.account) AS account, bool_or(life.ended_ms IS NULL) AS alive, max(day) AS last_day,
-    coalesce(sum(hours) FILTER (role <> 'primary'), 0) AS worker_hours,
-    coalesce(sum(hours) FILTER (role <> 'primary' AND market = 'spot'), 0) AS spot_hours,
-    coalesce(sum(hours) FILTER (role = 'task' AND market <> 'spot'), 0) AS task_hours,
-    max(day) FILTER (role = 'task' AND market <> 'spot') AS last_task_day,
-    arg_max(instance_type, (day, hours)) FILTER (role <> 'primary') AS instance_type,
-    count(DISTINCT instance_type) FILTER (role <> 'primary') AS instance_types
-FROM node_days JOIN clusters AS life USING (cluster) LEFT JOIN last_week USING (cluster)
-WHERE day BETWEEN $first_day AND $last_day
-GROUP BY cluster
+SELECT paid.*, held.* EXCLUDE (cluster, day), alive_ms, life.account, life.created_ms, life.until_ms,
+    life.cluster NOT NULL AND life.ended_ms IS NULL AS alive
+FROM paid LEFT JOIN held USING (cluster, day) LEFT JOIN cluster_days USING (cluster, day)
+LEFT JOIN clusters AS life USING (cluster)
+ORDER BY day, cluster
