@@ -1,12 +1,12 @@
 """Each team's cost to the end of the month and for the next calendar quarter, with a 90% range."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
 
-from cost_core import money, times
+from cost_core import database, money, times
 from cost_core.insights import calendar
 from cost_core.insights.projection import Projection, project
 from cost_core.ledger.reader import Reader, per_reader
@@ -16,6 +16,11 @@ from cost_core.report_table import Table
 _HISTORY_DAYS = 119
 _LAG_DAYS = 3  # how long a bill can take to fill in
 _SHORT = 0.85  # of what a service usually costs on that weekday
+_PASSED_AROUND = """
+SELECT DISTINCT job FROM owners WHERE job NOT NULL AND upto - below = 100
+GROUP BY service, job HAVING min(team) <> max(team)
+"""
+_APART = 0.01  # of the total, before the teams' sum is worth a word
 _COLUMNS = (
     *("team", "month", "spent_micros", "month_end_micros", "month_end_low_micros", "month_end_high_micros"),
     *("quarter", "quarter_micros", "quarter_low_micros", "quarter_high_micros"),
@@ -88,10 +93,14 @@ class Forecast:
     def cautions(self) -> list[str]:
         spent, first_day = self.total.spent, self.total.first_day
         lacking = int(self.total.expected[: len(spent)].sum() - spent.sum())
+        total, summed = self.row()["month_end_micros"], self.table().total("month_end_micros") or 0
         found = {
             f"The last days look incomplete, so the forecast adds {money.dollars(lacking)} for them.": lacking > 0,
             "There are under two weeks of data, too little to show a weekly pattern.": len(spent) < 14,
             f"The data starts on {first_day}, so the month's earlier days count as no cost.": first_day > self.month[0],
+            f"Each team is forecast by itself, and their months add up to {money.dollars(summed)}.": (
+                abs(summed - total) > _APART * abs(total)
+            ),
         }
         return [sentence for sentence, holds in found.items() if holds]
 
@@ -114,17 +123,36 @@ def _forecast(reader: Reader, selection: Selection, ends_today: bool) -> Forecas
     spent = np.zeros((len(services), len(teams), (last_day - first_day).days + 1), np.int64)
     for row in rows:
         spent[services[row["service"]], teams[row["team"]], (row["day"] - first_day).days] = row["cost_micros"]
-    filled = sum((_completed(service, ends_today) for service in spent), np.zeros(spent.shape[1:], np.int64))
-    ahead = (_next_quarter(last_day)[1] - last_day).days
-    outlooks = {}
-    for team, place in teams.items():
-        projection = project(filled[place].astype(float), last_day, ahead)
-        expected = np.concatenate([filled[place], projection.daily.round().astype(np.int64)])
-        outlooks[team] = Outlook(first_day, spent[:, place].sum(0), expected, projection)
-    # The total is the teams' sum. Its range comes from its own history, since teams rise and fall together.
-    together = sum((outlook.expected for outlook in outlooks.values()), np.zeros(spent.shape[2] + ahead, np.int64))
-    total = Outlook(first_day, spent.sum((0, 1)), together, project(filled.sum(0).astype(float), last_day, ahead))
-    return Forecast(last_day, outlooks, total)
+    # What a job cost under earlier owners is the history of the team that has it now.
+    inherited = spent.copy()
+    for row in _handovers(reader, selection):
+        for team, micros in ((row["team"], -row["micros"]), (row["heir"], row["micros"])):
+            if team in teams and row["service"] in services:
+                inherited[services[row["service"]], teams[team], (row["day"] - first_day).days] += micros
+    outlooks = _outlooks(spent, inherited, selection, ends_today)
+    # The total has its own history, so it does not depend on how the spend is divided among teams.
+    (total,) = _outlooks(spent.sum(1, keepdims=True), inherited.sum(1, keepdims=True), selection, ends_today)
+    return Forecast(last_day, dict(zip(teams, outlooks, strict=True)), total)
+
+
+def _handovers(reader: Reader, selection: Selection) -> list[database.Row]:
+    """For all of the reader's teams, since a job may have come from one that is not selected."""
+    if not (jobs := [row["job"] for row in reader.rows(_PASSED_AROUND)]):
+        return []
+    chosen, values = reader.where(replace(selection, filters=tuple(f for f in selection.filters if f[0] != "team")))
+    return reader.rows(database.read_sql(__file__, "handovers.sql").format(chosen=chosen), values | {"jobs": jobs})
+
+
+def _outlooks(spent: np.ndarray, history: np.ndarray, period: Selection, ends_today: bool) -> list[Outlook]:
+    """One for each team. Both arrays are by service, team and day."""
+    first_day, last_day = calendar.bounds(period)
+    filled = sum((_completed(service, ends_today) for service in history), np.zeros(history.shape[1:], np.int64))
+    outlooks = []
+    for own, series, lacking in zip(spent.sum(0), filled, filled - history.sum(0), strict=True):
+        projection = project(series.astype(float), last_day, (_next_quarter(last_day)[1] - last_day).days)
+        expected = np.concatenate([own + lacking, projection.daily.round().astype(np.int64)])
+        outlooks.append(Outlook(first_day, own, expected, projection))
+    return outlooks
 
 
 def _completed(spent: np.ndarray, ends_today: bool) -> np.ndarray:

@@ -117,3 +117,40 @@ def test_the_commands(sparkcost):
     for command in ("forecast", "budgets"):
         [row] = json.loads(sparkcost(command, "--team", "fl", "--format", "json").stdout)
         assert (row["team"], row["month_end_usd"]) == ("Flat", "1320.000000")
+
+
+def handed_over(folder, days_ago, hours=lambda n: 10, heir="New", last_hours=1.0):
+    """Two jobs of $44 a day up to 14 April. `moves` belongs to the heir for its last days."""
+    runs = [
+        glue_run(job, n * 24, hours(n) * (1 if n else last_hours), {"team": team})
+        for n in range(-60, 1)
+        for job, team in (("stays", "Other"), ("moves", heir if n > -days_ago else "Old"))
+    ]
+    land(home := Home(folder), runs)
+    return open_reader(home)
+
+
+@pytest.mark.parametrize(("days_ago", "last_hours"), [(1, 1), (4, 1), (4, 0.1), (9, 1)])
+def test_a_job_that_changed_owner_is_forecast_once_for_its_new_team(tmp_path, days_ago, last_hours):
+    reader = handed_over(tmp_path, days_ago, last_hours=last_hours)
+    ahead, usd = forecast(reader), {"Other": 30 * 44, "Old": (14 - days_ago) * 44, "New": (16 + days_ago) * 44}
+    assert ahead.row()["month_end_micros"] == 2_640_000_000
+    assert {row["team"]: row["month_end_micros"] / 1e6 for row in ahead.table().rows} == usd
+    assert {
+        team: forecast(reader, EVERYTHING.where("team", team)).row()["month_end_micros"] / 1e6 for team in usd
+    } == usd
+
+
+@pytest.mark.parametrize("heir", ["New", "Other"])
+def test_the_total_is_the_same_whoever_owns_the_spend(tmp_path, heir):
+    def hours(n):
+        return 8 + n * n % 5
+
+    moved, kept = (handed_over(tmp_path / str(ago), ago, hours, heir, 0.1) for ago in (4, 0))
+    assert forecast(moved).row() == forecast(kept).row()
+
+
+def test_a_name_that_teams_use_side_by_side_stays_with_each(tmp_path):
+    runs = [glue_run("shell", n * 24, 10, {"team": "Early"}) for n in range(-60, 1)]
+    land(home := Home(tmp_path), runs, [glue_run("shell", n * 24, 10, {"team": "Late"}) for n in range(-20, 1)])
+    assert [row["month_end_micros"] for row in forecast(open_reader(home)).table().rows] == [30 * 44_000_000] * 2
