@@ -79,8 +79,8 @@ def as_scenario(plan: Plan) -> Scenario:
         left[_scope(subject)] += month.cost(month.runs(subject)) if _of_runs(subject) else subject.cost_micros
     for finding in plan.findings:
         claim, about, note = finding.claim, finding.subject, f"{finding.kind}: {finding.claim.change}"[:MOST_TEXT]
-        if claim.cluster_setup:
-            changes.append(ClusterChange(clusters=claim.clusters, setup=claim.cluster_setup, note=note))
+        if setup := claim.cluster_setup:
+            changes.append(ClusterChange(clusters=claim.clusters, setup=setup, first_day=claim.resized_on, note=note))
         elif claim.kind == "warm-pool":
             changes.append(UsageChange(factor=0, part="idle", clusters=claim.clusters, note=note))
         elif before := left[_scope(about)]:

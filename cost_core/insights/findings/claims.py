@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from datetime import date
 
 import msgspec
 import numpy as np
@@ -62,6 +63,7 @@ class Claim(msgspec.Struct, frozen=True, gc=False):
     workers: int | None = None  # after a resize
     clusters: tuple[str, ...] = ()
     cluster_setup: Setup | None = None
+    resized_on: date | None = None  # the clusters' earlier days do not count
 
     @property
     def id(self) -> str:

@@ -67,7 +67,7 @@ class _Stack:
             share, rows = share * left_micros / max(left_micros + earlier_micros, 1), fleet.rows
         self.setup, self.now = self.setup.then(setup), after
         claim = Claim(kind, fleet.subject, rows, share, evidence + _since(fleet), change, command)
-        return replace(claim, clusters=fleet.ids, cluster_setup=setup)
+        return replace(claim, clusters=fleet.ids, cluster_setup=setup, resized_on=fleet.resized_on)
 
 
 def find(month: Month) -> Iterator[Claim]:
@@ -96,7 +96,7 @@ def _advise(month: Month, fleets: list[Fleet], first_day: date) -> Iterator[Clai
             share = _idle_share(month, fleet, _UNREPLAYED_SHARE * fleet.idle_micros)
             words = (evidence + _since(fleet), *_end_when_idle(fleet))
             claim = Claim("idle-cluster", fleet.subject, fleet.idle_rows, share, *words)
-            yield replace(claim, clusters=fleet.ids, cluster_setup=_ENDING)
+            yield replace(claim, clusters=fleet.ids, cluster_setup=_ENDING, resized_on=fleet.resized_on)
 
 
 def _idle_share(month: Month, fleet: Fleet, saved_micros: float) -> float:

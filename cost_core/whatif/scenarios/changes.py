@@ -109,10 +109,12 @@ class ClusterChange(Options, frozen=True, kw_only=True, tag="cluster", tag_field
     clusters: Names = ()
     setup: Setup
     assumptions: Assumptions = USUAL
+    first_day: date | None = msgspec.field(default=None, name="from")  # earlier days stay as they were
     note: Text = ""
 
     def describe(self) -> str:
-        return f"{_whom(self, 'clusters') or 'Every cluster'}: {self.setup.describe()}"
+        since = f", from {self.first_day}" if self.first_day else ""
+        return f"{_whom(self, 'clusters') or 'Every cluster'}: {self.setup.describe()}{since}"
 
 
 Change = GlueChange | UsageChange | ClusterChange

@@ -1,9 +1,10 @@
 """What a scenario does to clusters' pools: by their set-up, and by the life of those that end with their work."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -41,6 +42,12 @@ COLUMNS = (
 )
 
 
+class _Wish(NamedTuple):
+    setup: Setup
+    assumptions: Assumptions
+    first_day: date
+
+
 @dataclass(frozen=True)
 class PoolChange:
     cost: Series  # a factor for each case
@@ -64,18 +71,13 @@ def replay_clusters(
     done, period = Replays(), {"first_day": first_day, "last_day": last_day}
     resized = any(isinstance(change, ClusterChange) for change in changes)
     listed = list_clusters(reader, first_day, last_day).rows if resized else []
-    wishes = _wishes(listed, changes, done)
-    chosen = [row for row in listed if row["cluster"] in wishes and not row["problem"]]
-    _warn(
-        done,
-        [(row, f"Left as it is. {row['problem']}") for row in listed if row["cluster"] in wishes and row["problem"]],
-    )
+    wishes = _wishes(listed, changes, first_day, done)
     scaled = reader.arrow(_APP_FACTORS, period | {"clusters": [*wishes]}, factors=factors.workloads)
     done.lives.update(_lives(reader, scaled, period))
     run_nos, scales = scaled["run_no"].to_numpy(), [scaled[case].to_numpy() for case in CASES]
     doubts = []
-    for history in histories(reader, chosen, first_day, last_day) if chosen else ():
-        setup, stated = wishes[history.about["cluster"]]
+    for history in _histories(reader, wishes, last_day, done):
+        setup, stated, _ = wishes[history.about["cluster"]]
         assumed = stated.with_defaults()
         demands = [history.demand_mb(_for_apps(history, run_nos, scale)) for scale in scales]
         tried = trials(reader, history, setup, assumed, demands)
@@ -88,6 +90,16 @@ def replay_clusters(
         doubts += [(history.about, line) for line in (*misfits, *result.warnings)]
     _warn(done, doubts)
     return done
+
+
+def _histories(reader: Reader, wishes: dict[str, _Wish], last_day: date, done: Replays) -> Iterator[History]:
+    """Of each cluster that can be replayed, from the day on which its change starts."""
+    for first_day in sorted({wish.first_day for wish in wishes.values() if wish.first_day <= last_day}):
+        starting = {cluster for cluster, wish in wishes.items() if wish.first_day == first_day}
+        rows = [row for row in list_clusters(reader, first_day, last_day).rows if row["cluster"] in starting]
+        _warn(done, [(row, f"Left as it is. {row['problem']}") for row in rows if row["problem"]])
+        if able := [row for row in rows if not row["problem"]]:
+            yield from histories(reader, able, first_day, last_day)
 
 
 def _lives(reader: Reader, scaled: pa.Table, period: dict[str, date]) -> dict[int, Series]:
@@ -103,19 +115,19 @@ def _added_micros(history: History, trial: Trial, lives: dict[int, Series]) -> i
     return round(float((trial.pool_micros * ratio(pools["explained"], pools["cost_micros"])) @ added))
 
 
-def _wishes(listed: list[Row], changes: Sequence[Change], done: Replays) -> dict[str, tuple[Setup, Assumptions]]:
+def _wishes(listed: list[Row], changes: Sequence[Change], first_day: date, done: Replays) -> dict[str, _Wish]:
     names = Names((row["cluster"], row["name"]) for row in listed)
-    wishes: dict[str, tuple[Setup, Assumptions]] = {}
+    wishes: dict[str, _Wish] = {}
     for number, change in enumerate(changes):
         if isinstance(change, ClusterChange):
             found = [listed[place] for place in names.find(change.clusters or ["*"])]
             over = cache(partial(Setup.then, later=change.setup))
             assuming = cache(partial(Assumptions.then, later=change.assumptions))
             for row in found:
-                setup, stated = wishes.get(row["cluster"], (AS_IT_IS, USUAL))
-                wishes[row["cluster"]] = (over(setup), assuming(stated))
+                setup, stated, day = wishes.get(row["cluster"], (AS_IT_IS, USUAL, first_day))
+                wishes[row["cluster"]] = _Wish(over(setup), assuming(stated), max(day, change.first_day or day))
             done.reach[number] = Reach(len(found), sum(row["cost_micros"] or 0 for row in found))
-    return {cluster: wish for cluster, wish in wishes.items() if wish[0] != AS_IT_IS}
+    return {cluster: wish for cluster, wish in wishes.items() if wish.setup != AS_IT_IS}
 
 
 def _for_apps(history: History, run_nos: np.ndarray, scale: Series) -> Series | float:

@@ -4,7 +4,12 @@ import pytest
 from msgspec.structs import replace
 
 from cost_core.home import Home
+from cost_core.insights.findings.advice import advise
 from cost_core.insights.findings.resizes import first_at_present_size
+from cost_core.insights.plan import as_scenario, make_plan
+from cost_core.ledger.reader import open_reader
+from cost_core.whatif.scenarios import codec
+from cost_core.whatif.scenarios.outcome import run_scenario
 from tests.facts import at, cluster, configure, cur_line, window, yarn_app
 from tests.insights.planted import END, nightly, savings
 
@@ -28,6 +33,14 @@ def test_a_cluster_that_shrank_saves_what_one_that_started_then_would(home, tmp_
     fresh = savings(Home(tmp_path / "fresh"), used("j-A", 24 * day, END, 2, ended=False))
     assert found == pytest.approx(fresh, abs=0.02)
     assert 0 < sum(found.values()) < (END - 24 * day) * 3 * 0.24
+
+
+def test_a_plans_scenario_leaves_the_days_before_a_resize_alone(home):
+    savings(home, shrunk(used("j-A", 0, END, 20, ended=False), 2, 24 * 15), used("j-B", 0, END, ended=False))
+    plan = make_plan(advise(reader := open_reader(home)), 100)
+    scenario = codec.from_link(codec.to_link(as_scenario(plan)))
+    saved_micros = -run_scenario(reader, scenario).difference_micros
+    assert plan.saving_micros <= saved_micros < 1.05 * plan.saving_micros
 
 
 def test_a_cluster_that_cannot_be_replayed_counts_half_of_its_idle_cost_since_it_shrank(home):
