@@ -29,6 +29,14 @@ SELECT doubt, count(DISTINCT cluster) AS clusters, min(coalesce(label, cluster))
 FROM doubts LEFT JOIN {CLUSTER_LABELS} USING (cluster)
 WHERE doubt IS NOT NULL GROUP BY doubt ORDER BY count(*) DESC, doubt
 """
+_APART = (
+    "the id is used with different starts, accounts or regions, so each is charged as a run of its own. "
+    "If they are one run, forget the import that is wrong."
+)
+_MERGED = (
+    "copies differ in start, duration or workers, and only the furthest advanced is charged. "
+    "If they are different runs, forget this import and give them their own ids or accounts."
+)
 
 
 def about_clusters(con: database.Connection, pools: str, first_day: date, last_day: date) -> list[str]:
@@ -47,7 +55,7 @@ def after_import(con: database.Connection, import_id: int) -> list[str]:
     first_day, last_day = database.value(con, span, this)
     if first_day is None:
         return []
-    found = about_clusters(con, "store.pools", first_day, last_day)
+    found = about_clusters(con, "store.pools", first_day, last_day) + _shared_ids(con, import_id)
     if orphans := database.value(con, "SELECT count(*) FROM instances WHERE cluster IS NULL"):
         found.append(
             f"{orphans:,} instances belong to no known cluster and are not priced. "
@@ -65,6 +73,14 @@ def after_import(con: database.Connection, import_id: int) -> list[str]:
     if pruned and first_day < pruned:
         found.append(f"Days before {wording.day(pruned)} were pruned. Their totals stand, whatever this import has.")
     return found
+
+
+def _shared_ids(con: database.Connection, import_id: int) -> list[str]:
+    return [
+        f"Run {', '.join(row['names'])}{_others(row['ids'] - len(row['names']))}: "
+        + (_MERGED if row["merged"] else _APART)
+        for row in database.rows(con, database.read_sql(__file__, "shared_ids.sql"), {"import": import_id})
+    ]
 
 
 def _days(count: int, first: date, last: date) -> str:

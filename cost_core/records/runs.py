@@ -4,7 +4,7 @@ from cost_core.records.base import Record
 
 
 class Run(Record, kw_only=True):
-    """One billed execution, as seen at one moment. `service`, `cluster`, `name` and `run_id` identify it."""
+    """One billed execution, as seen at one moment. `store/match_runs.sql` decides which are of one run."""
 
     table = "runs"
 

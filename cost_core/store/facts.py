@@ -108,12 +108,17 @@ def begin(con: database.Connection, origin: str, label: str, all_accounts: bool)
 
 def remove(con: database.Connection, file_ids: list[int]) -> None:
     files = {"files": file_ids}
+    _new_stage(con)
     con.execute(
-        """CREATE OR REPLACE TEMP TABLE unsettled AS
-        SELECT DISTINCT run_no, 0::BIGINT AS polled_ms FROM (
+        """INSERT INTO unsettled
+        SELECT DISTINCT run_no, 0 FROM (
             SELECT run_no, file_id FROM store.runs UNION ALL SELECT run_no, file_id FROM store.run_snapshots
         ) WHERE file_id IN (SELECT unnest($files))""",
         files,
+    )
+    con.execute(
+        """INSERT INTO changed_ids
+        SELECT DISTINCT id_of(snapshot) FROM store.run_snapshots AS snapshot SEMI JOIN unsettled USING (run_no)"""
     )
     tables = [record_type.table for record_type in schema.RECORD_TYPES if record_type is not Run]
     for table in [*tables, "run_snapshots", "files"]:
@@ -122,13 +127,23 @@ def remove(con: database.Connection, file_ids: list[int]) -> None:
 
 
 def _new_stage(con: database.Connection) -> None:
-    con.execute(f"CREATE OR REPLACE TEMP TABLE staged_runs ({schema.column_definitions(Run)})")
+    con.execute(
+        f"""CREATE OR REPLACE TEMP TABLE staged_runs ({schema.column_definitions(Run)});
+        CREATE OR REPLACE TEMP TABLE sightings AS FROM staged_runs;
+        CREATE OR REPLACE TEMP TABLE changed_ids (id UBIGINT);
+        CREATE OR REPLACE TEMP TABLE unsettled (run_no BIGINT, polled_ms BIGINT)"""
+    )
 
 
 def _settle(con: database.Connection) -> int:
-    if count := database.value(con, "SELECT count(*) FROM unsettled"):
+    """Make one row for each run whose sightings changed. Returns how many of them were seen more than once."""
+    seen_before = 0
+    if database.value(con, "SELECT count(*) FROM changed_ids"):
+        database.run_script(con, database.read_sql(__file__, "match_runs.sql"))
+        seen_before = database.value(con, "SELECT count(DISTINCT run_no) FROM matched WHERE times_seen > 1")
+    if database.value(con, "SELECT count(*) FROM unsettled"):
         database.run_script(con, database.read_sql(__file__, "settle_runs.sql"))
-    return count
+    return seen_before
 
 
 def _target(record_type: type[Record]) -> str:

@@ -15,6 +15,12 @@ CREATE OR REPLACE MACRO overlap_ms(from_ms, to_ms, day) AS
 -- An account or region that a source does not state matches any.
 CREATE OR REPLACE MACRO fits(one, other) AS coalesce(one = other, true);
 
+-- AWS gives an id to one run only. Those of a runs table may start again in every file.
+CREATE OR REPLACE MACRO id_of(run) AS hash(run.service, run.cluster, run.name, run.run_id);
+CREATE OR REPLACE MACRO has_aws_id(run) AS
+    run.kind IN ('yarn', 'serverless', 'eks', 'crawler', 'session', 'dev-endpoint')
+    OR regexp_matches(run.run_id, '^jr_[0-9a-f]{64}');
+
 -- A job is a run's name without its UUIDs and dates. Each is first marked with U+0001, then cut out with the
 -- separator before it. A date may not touch another digit, and the pass is made twice for dates side by side.
 CREATE OR REPLACE MACRO date_pattern() AS

@@ -35,7 +35,7 @@ CREATE TABLE store.files (
     delivered_ms BIGINT
 );
 
--- `runs` has one row for each run. Where a run was seen more than once, `run_snapshots` has every sighting.
+-- `runs` has one row for each run. Where an id was seen more than once, `run_snapshots` has every sighting.
 ALTER TABLE store.runs ADD COLUMN run_no BIGINT;
 CREATE TABLE store.run_snapshots AS SELECT * FROM store.runs;
 ALTER TABLE store.runs ADD COLUMN job VARCHAR;

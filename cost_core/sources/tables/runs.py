@@ -33,7 +33,6 @@ def read(reading: Reading) -> None:
     context = reading.context
     reading.run("runs.sql", {"account": context.account, "region": context.region, "latest_ms": LATEST_MS})
     reading.reject_problems("problems")
-    reading.skip("rows that repeat a run", reading.value("SELECT count(*) FROM repeats WHERE problem IS NULL"))
     if unknown := reading.value("SELECT min(unknown_status) FROM checked"):
         reading.batch.notes.append(f'A status such as "{unknown[:60]}" is not one that we know, and is left empty.')
     reading.add(Run, "FROM runs")

@@ -78,21 +78,7 @@ FROM named;
 
 DROP TABLE raw;
 
--- The same run twice counts once, as its further advanced row. Another run under the same id cannot be kept apart.
-CREATE TEMP TABLE repeats AS
-SELECT
-    line,
-    CASE WHEN started_ms <> first_value(started_ms) OVER same_id
-        THEN 'run_id ' || quoted(run_id) || ' is also that of a run of this job with another start'
-    END AS problem
-FROM checked
-WHERE checked.problem IS NULL AND hash(service, cluster, name, run_id) IN (
-    SELECT hash(service, cluster, name, run_id) FROM checked GROUP BY ALL HAVING count(*) > 1
-)
-WINDOW same_id AS (PARTITION BY service, cluster, name, run_id ORDER BY ended_ms IS NULL, observed_ms DESC, line DESC)
-QUALIFY row_number() OVER same_id > 1;
+CREATE TEMP VIEW problems AS SELECT line, problem FROM checked;
 
-CREATE TEMP VIEW problems AS SELECT line, problem FROM checked UNION ALL FROM repeats;
-
-CREATE TEMP VIEW runs AS
-SELECT * EXCLUDE (line, problem, unknown_status) FROM checked ANTI JOIN repeats USING (line) WHERE problem IS NULL;
+-- The store decides which rows are of one run.
+CREATE TEMP VIEW runs AS SELECT * EXCLUDE (line, problem, unknown_status) FROM checked WHERE problem IS NULL;

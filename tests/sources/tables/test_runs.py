@@ -72,14 +72,6 @@ def test_each_bad_row_is_named_and_the_rest_are_kept(file):
     ]
 
 
-def test_a_repeated_run_counts_once_and_a_reused_id_is_named(file):
-    running = RUN | {"status": "RUNNING", "duration_seconds": "5"}
-    found = read(file, as_csv(RUN | {"started_at": "2026-04-13"}, RUN, running))
-    assert found.pick("runs", "execution_seconds", "started_ms") == [(3600.5, START_MS)]
-    assert found.batch.skipped == {"rows that repeat a run": 1}
-    assert [text[:19] for text in found.batch.rejected] == ['line 2: run_id "r1"']
-
-
 def test_parquet_with_typed_columns(file):
     typed = {"run_id": [7], "started_at": [date(2026, 4, 14)], "duration_seconds": [1.234], "glue_version": [4.0]}
     pq.write_table(pa.table({name: [cell] for name, cell in RUN.items()} | typed), file)
