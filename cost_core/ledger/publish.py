@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from cost_core import database, settings
+from cost_core import database, settings, wording
 from cost_core.errors import InputError
 from cost_core.home import Home
 from cost_core.ledger import build, deliveries, notices
@@ -21,6 +21,15 @@ SELECT name FROM store.files WHERE import_id = $import AND file_id IN (
     SELECT file_id FROM store.runs SEMI JOIN several_accounts ON side = 'runs' AND day = first_day
     WHERE account IS NULL AND service = 'glue'
 )
+"""
+
+# A store in format 1 may have been pruned within a month. Only a bill by day says what the rest of that month cost.
+_MONTHLY_OVER_CUT = """
+SELECT name, pruned_before FROM store.bill_lines AS line JOIN store.files USING (file_id), store.meta
+WHERE import_id = $import AND charge = 'usage' AND day(pruned_before) > 1
+    AND line.first_day <= last_day(pruned_before) AND line.last_day >= pruned_before
+GROUP BY file_id, name, pruned_before
+HAVING sum(if(line.first_day < pruned_before, 1, -1) * abs(cost_micros)) > 0
 """
 
 
@@ -65,6 +74,7 @@ def land(
             landed.replaced.append(f"{seen:,} runs were seen before; the furthest advanced sighting of each counts")
         landed.replaced += _choose_bills(con, added.import_id)
         if added.read[BillLine.table] and not added.collected:
+            _refuse_monthly_over_cut(con, added.import_id)
             landed.replaced += deliveries.restated(con, added.import_id)
         build.update(con, chosen, progress, everything=bool(added.read[Price.table]))
         if not any_account and (name := database.value(con, _UNSTATED, {"import": added.import_id})):
@@ -134,6 +144,14 @@ def _note_bill_days(con: database.Connection, file_ids: list[int]) -> None:
         FROM store.bill_lines WHERE file_id IN (SELECT unnest(?))""",
         [file_ids],
     )
+
+
+def _refuse_monthly_over_cut(con: database.Connection, import_id: int) -> None:
+    if found := con.execute(_MONTHLY_OVER_CUT, {"import": import_id}).fetchone():
+        raise InputError(
+            f"{found[0]} has amounts for days on both sides of {wording.day(found[1])}, and the earlier ones were "
+            "pruned, so the month would not add up to it. Import that month's bill by day. Nothing was imported."
+        )
 
 
 def _keep_demo_apart(con: database.Connection, origin: str) -> None:

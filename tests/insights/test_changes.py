@@ -5,10 +5,10 @@ import pytest
 
 from cost_core.home import Home
 from cost_core.insights.changes import CAUSES, cautions, changes
-from cost_core.ledger.prune import prune
 from cost_core.ledger.reader import open_reader
 from cost_core.ledger.selection import Selection
 from tests.facts import cluster, configure, day, glue_run, land, line, serverless_run, window, yarn_app
+from tests.store.old_formats import prune_within_month
 
 BEFORE, AFTER = Selection(day(0), day(0)), Selection(day(1), day(1))
 
@@ -92,7 +92,7 @@ def test_an_unfair_comparison_is_pointed_out(reader):
 def test_pruned_runs_are_not_given_a_cause_that_is_unknown(tmp_path):
     home = Home(tmp_path)
     land(home, glue_run("job"), glue_run("job", 25, hours=2), glue_run("job", 28, hours=2))
-    prune(home, day(1))
+    prune_within_month(home, day(1))
     assert steps(changes(open_reader(home), BEFORE, AFTER), "job") == {"run_count": 4.4, "pruned": 8.8}
 
 

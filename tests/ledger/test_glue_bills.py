@@ -3,7 +3,6 @@
 import pytest
 
 from cost_core.errors import InputError
-from cost_core.ledger.prune import prune
 from cost_core.ledger.reader import open_reader
 from cost_core.ledger.reconciliation import reconcile
 from cost_core.records import Application, GlueJob, Trigger
@@ -198,14 +197,6 @@ def test_an_eks_run_costs_its_fee_and_pods_and_is_unknown_without_a_bill(home):
     ]
     land(home, serverless_run("a", run_id="e1", **eks), serverless_run("b", **eks), bill)
     assert costs(home, "job", "runs,used,unknown") == {"a": (1, 7.5, 0), "b": (1, None, 1)}
-
-
-def test_a_month_that_is_partly_pruned_takes_only_its_share_of_a_later_bill(home):
-    land(home, glue_run("a"), glue_run("a", start=25))
-    prune(home, day(1))
-    discounted = [cur_line(10, "emr", on=n) for n in (0, 1)] + [cur_line(-4, "emr", charge="discount")]
-    land(home, batch(line(300, on=-13, to=16)), batch(discounted))
-    assert costs(home, "day,service") == {(day(0), "glue"): 4.4, (day(1), "glue"): 160, (day(1), "emr"): 8}
 
 
 def test_a_jobs_line_gives_its_rate_without_a_usage_type_and_its_region_without_a_quantity(home):

@@ -3,7 +3,14 @@
 from pathlib import Path
 
 from cost_core import database
+from cost_core.ledger import prune, publish
 from cost_core.store import generations
+
+
+def prune_within_month(home, before):
+    """Format 1 could be pruned at any day."""
+    with publish.changing(home) as con:
+        database.run_script(con, database.read_sql(prune.__file__, "prune.sql"), {"before": before})
 
 
 def as_format(number, source, home):

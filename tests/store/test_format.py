@@ -7,12 +7,11 @@ import pytest
 from cost_core import database
 from cost_core.home import Home
 from cost_core.insights.changes import changes
-from cost_core.ledger.prune import prune
 from cost_core.ledger.reader import open_reader
 from cost_core.ledger.selection import Selection
 from cost_core.store import schema
 from tests import facts
-from tests.store.old_formats import as_format
+from tests.store.old_formats import as_format, prune_within_month
 
 
 def described():
@@ -32,7 +31,7 @@ def test_the_tables_are_those_of_the_current_version():
 def test_an_earlier_format_opens_whole(home, tmp_path, number):
     runs = [facts.glue_run("etl", 24 * n, hours=n + 1) for n in range(3)]
     facts.land(home, runs, facts.cluster(hours=72), facts.yarn_app("app", 30), facts.line(50, on=2))
-    prune(home, facts.day(1))
+    prune_within_month(home, facts.day(1))
     as_format(number, home, old := Home(tmp_path / "old"))
 
     migrated, expected = open_reader(old), open_reader(home)

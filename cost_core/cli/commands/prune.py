@@ -11,17 +11,18 @@ from cost_core.ledger.prune import prune
 
 
 @click.command("prune")
-@click.option("--before", type=DAY, required=True, help="The first day whose detail is kept.")
+@click.option("--before", type=DAY, required=True, help="Detail is kept from the start of this day's month.")
 @click.pass_obj
 def command(home: Home, before: date) -> None:
     """Remove old runs, metrics and event logs, and keep the totals.
 
-    Pruned days can still be sliced by every dimension but run, and still follow new ownership rules. New bills and
-    prices no longer change them. This cannot be undone, so take a backup first.
+    Only whole months are pruned. They can still be sliced by every dimension but run, and still follow new ownership
+    rules. New bills and prices no longer change them, so import their bills first. This cannot be undone, so take a
+    backup.
 
     Example: sparkcost prune --before 2025-01-01
     """
     kept_from, runs = prune(home, before)
-    if kept_from != before:
-        say(f"The bill has an amount for several days around {before}, so that whole month is kept.")
+    if kept_from < before:
+        say(f"Only whole months are pruned, so that {before:%Y-%m} can still add up to its bill.")
     say(f"Removed the detail of {runs:,} runs before {kept_from}. Their totals are kept.")

@@ -66,7 +66,7 @@ def test_a_costly_cluster_with_no_yarn_data_is_named(found):
 def test_advice_says_when_its_runs_were_pruned(home, sparkcost):
     land(home, nightly("job"))
     assert "pruned" not in sparkcost("advise").stderr
-    day = str(open_reader(home).span()[1])
+    day = str(open_reader(home).span()[1].replace(day=1))
     sparkcost("prune", "--before", day)
     assert f"Runs before {day} were pruned" in sparkcost("advise").stderr
 
