@@ -1,6 +1,24 @@
 -- Removes the detail of the days before $before. Their charges are summed by workload, day, status and basis, under
 -- run number 0, and those days are never built again. A run that reaches into a later day is kept for that day's sake.
 
+SET VARIABLE kept_from = (SELECT coalesce(pruned_before, DATE '1970-01-01') FROM store.meta);
+
+-- Prices and tags bear on other days than their file's. Metrics and event logs bear on no charge.
+UPDATE store.imports SET in_pruned_days = true
+WHERE getvariable('kept_from') < $before AND import_id IN (
+    SELECT import_id FROM store.files
+    WHERE (first_day < $before AND last_day >= getvariable('kept_from')
+            AND file_id NOT IN (SELECT file_id FROM store.metrics UNION SELECT file_id FROM store.event_logs))
+        OR file_id IN (
+            SELECT file_id FROM store.prices WHERE from_day < $before
+            UNION
+            SELECT file_id FROM store.tags WHERE resource IN (
+                SELECT resource FROM store.workloads JOIN store.charges USING (workload_id)
+                WHERE day >= getvariable('kept_from') AND day < $before
+            )
+        )
+);
+
 CREATE TEMP TABLE summed AS
 SELECT
     day, workload_id, status, billed, mirror, if(run_no IS NULL, NULL, 0) AS run_no, sum(runs) AS runs,

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import date
 
 from cost_core import database, settings, wording
 from cost_core.errors import InputError
@@ -22,6 +23,7 @@ SELECT name FROM store.files WHERE import_id = $import AND file_id IN (
     WHERE account IS NULL AND service = 'glue'
 )
 """
+_STAYS_BEFORE = "SELECT pruned_before FROM store.meta, store.imports WHERE import_id = $import AND in_pruned_days"
 
 # A store in format 1 may have been pruned within a month. Only a bill by day says what the rest of that month cost.
 _MONTHLY_OVER_CUT = """
@@ -88,20 +90,28 @@ def land(
     return landed
 
 
-def forget(home: Home, import_id: int) -> None:
-    """Take one import back. What it had replaced counts again."""
+def forget(home: Home, import_id: int, *, keep_pruned: bool = False) -> date | None:
+    """Take one import back. What it had replaced counts again. Returns the day before which its part stays, if any."""
     chosen = settings.load(home)
     with changing(home) as con:
         this = {"import": import_id}
         files = database.value(con, "SELECT list(file_id) FROM store.files WHERE import_id = $import", this)
         if not files:
             raise InputError(f"There is no import {import_id}. `sparkcost imports` lists them.")
+        pruned_before: date | None = database.value(con, _STAYS_BEFORE, this)
+        if pruned_before and not keep_pruned:
+            raise InputError(
+                f"Import {import_id} is part of the totals before {wording.day(pruned_before)}, which were pruned and "
+                "cannot change. Restore a backup from before the prune, or take back only its later days with "
+                f"`sparkcost forget {import_id} --keep-pruned`. Nothing was changed."
+            )
         priced = database.value(con, "SELECT count(*) FROM store.prices WHERE file_id IN (SELECT unnest(?))", [files])
         _note_bill_days(con, files)
         facts.remove(con, files)
         con.execute("DELETE FROM store.imports WHERE import_id = $import", this)
         _choose_bills(con, import_id)
         build.update(con, chosen, everything=bool(priced))
+    return pruned_before
 
 
 def refresh(home: Home, chosen: settings.Settings) -> None:

@@ -100,7 +100,7 @@ def begin(con: database.Connection, origin: str, label: str, all_accounts: bool)
     _new_stage(con)
     con.execute("UPDATE store.meta SET last_import_id = last_import_id + 1")
     con.execute(
-        "INSERT INTO store.imports SELECT last_import_id, $origin, $label, $now, $all FROM store.meta",
+        "INSERT INTO store.imports SELECT last_import_id, $origin, $label, $now, $all, false FROM store.meta",
         {"origin": origin, "label": label, "now": times.now_ms(), "all": all_accounts},
     )
     return Import(con, database.value(con, "SELECT last_import_id FROM store.meta"), origin == "collect")

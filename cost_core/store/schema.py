@@ -8,15 +8,23 @@ from cost_core.records import Record
 from cost_core.records.columns import Column, columns
 
 
-def _time_charges(con: database.Connection) -> None:
-    """The next allocation fills these in."""
+def _to_format_2(con: database.Connection) -> None:
+    """The next allocation fills in the charges' columns. Any import may have come before the prune."""
     for column in ("run_part", "seconds", "capacity"):
         con.execute(f"ALTER TABLE store.charges ADD COLUMN {column} DOUBLE")
     con.execute("UPDATE store.meta SET ledger_fingerprint = NULL")
+    con.execute(
+        """ALTER TABLE store.imports ADD COLUMN in_pruned_days BOOLEAN DEFAULT false;
+        UPDATE store.imports SET in_pruned_days = true WHERE import_id IN (
+            SELECT import_id FROM store.files, store.meta
+            WHERE first_day < pruned_before OR (pruned_before IS NOT NULL
+                AND file_id IN (SELECT file_id FROM store.prices UNION SELECT file_id FROM store.tags))
+        )"""
+    )
 
 
 # MIGRATIONS[n] turns a version n + 1 store, attached as `store`, into the next version.
-MIGRATIONS: list[Callable[[database.Connection], None]] = [_time_charges]
+MIGRATIONS: list[Callable[[database.Connection], None]] = [_to_format_2]
 
 RECORD_TYPES = tuple(Record.__subclasses__())
 

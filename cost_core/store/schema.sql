@@ -14,7 +14,8 @@ CREATE TABLE store.imports (
     origin VARCHAR NOT NULL,  -- import, collect or demo
     label VARCHAR NOT NULL,
     imported_ms BIGINT NOT NULL,
-    all_accounts BOOLEAN NOT NULL  -- what states no account is for all of them
+    all_accounts BOOLEAN NOT NULL,  -- what states no account is for all of them
+    in_pruned_days BOOLEAN DEFAULT false  -- their totals drew on it, and `forget` cannot change them
 );
 
 -- One row for each batch that landed. Ids rise with time.

@@ -7,7 +7,8 @@ from cost_core.ledger import publish
 from cost_core.ledger.prune import prune
 from cost_core.ledger.reader import open_reader
 from cost_core.ledger.reconciliation import reconcile
-from tests.facts import batch, configure, costs, cur_line, day, glue_run, land, line
+from cost_core.records import Metric, Price
+from tests.facts import at, batch, configure, costs, cur_line, day, glue_run, land, line, tagged
 from tests.store.old_formats import prune_within_month
 
 APRIL = {"on": -13, "to": 16}
@@ -63,3 +64,33 @@ def test_a_month_that_format_1_cut_takes_only_a_bill_by_day(home):
     land(home, [cur_line(10, on=n) for n in (0, 1)], cur_line(-4, charge="discount"))
     assert costs(home, "day") == {day(0): 4.4, day(1): 8}
     assert prune(home, day(1)) == (day(1), 0)
+
+
+def test_forget_refuses_to_leave_pruned_charges_unless_told(pruned, sparkcost):
+    refused = sparkcost("forget", 1)
+    assert refused.exit_code == 1
+    assert "totals before 1 Apr 2026" in refused.stderr
+    assert costs(pruned, "month") == {"2026-03": 4.4, "2026-04": 88}
+    assert "pruned days stay" in sparkcost("forget", 1, "--keep-pruned").stderr
+    assert costs(pruned, "month") == {"2026-03": 4.4}
+
+
+def test_forget_refuses_the_bills_prices_and_tags_of_pruned_days(home):
+    land(home, glue_run("a", -20 * 24), glue_run("a"))
+    price = Price(region="us-east-1", meter="glue:etl", from_day=day(-90), usd="0.5")
+    ids = [land(home, record).import_id for record in (line(5, on=-21), price, tagged("job/a", {"team": "Web"}))]
+    prune(home, day(0))
+    for import_id in ids:
+        with pytest.raises(InputError, match="were pruned"):
+            publish.forget(home, import_id)
+
+
+def test_forget_takes_back_whole_what_no_pruned_day_drew_on(home):
+    land(home, glue_run("a", -20 * 24), glue_run("a", 20 * 24))
+    metric = land(home, Metric(job_name="a", name="bytes_read", at_ms=at(-20 * 24), value=1))
+    may = land(home, glue_run("b", 20 * 24))
+    prune(home, day(0))
+    too_late = land(home, glue_run("c", -20 * 24))
+    prune(home, day(20))
+    assert [publish.forget(home, landed.import_id) for landed in (metric, may, too_late)] == [None] * 3
+    assert costs(home, "job") == {"a": 8.8}

@@ -5,8 +5,10 @@ from pathlib import Path
 import pytest
 
 from cost_core import database
+from cost_core.errors import InputError
 from cost_core.home import Home
 from cost_core.insights.changes import changes
+from cost_core.ledger import publish
 from cost_core.ledger.reader import open_reader
 from cost_core.ledger.selection import Selection
 from cost_core.store import schema
@@ -40,4 +42,6 @@ def test_an_earlier_format_opens_whole(home, tmp_path, number):
     assert migrated.slice(by) == expected.slice(by)
     assert changes(migrated, *days).jobs() == changes(expected, *days).jobs()
     assert changes(migrated, *days).jobs("duration").rows
+    with pytest.raises(InputError, match="were pruned"):
+        publish.forget(old, 1)
     assert len(list((old.path / "backups").iterdir())) == 1
