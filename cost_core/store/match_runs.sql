@@ -1,5 +1,5 @@
--- Decides which sightings of the `changed_ids` are of one run, stores the new `sightings`, and adds the runs that gained
--- or lost one to `unsettled`. Stored sightings are matched again, so that the order of imports does not matter.
+-- Decides which sightings of the `changed_ids` are of one run, stores the new `sightings`, and adds the runs that
+-- gained or lost one to `unsettled`. Stored sightings are matched again, so the order of imports does not matter.
 
 -- One row for each sighting, with what can tell two runs of one id apart. A new one has no `run_no`. A YARN
 -- application goes by its cluster, whatever account or region it was imported with.
@@ -31,7 +31,8 @@ FROM (
     SELECT id_no, start_ms, max(start_ms) FILTER (is_new) OVER (PARTITION BY id_no ORDER BY start_ms) AS first_ms
     FROM (
         SELECT id_no, start_ms, lag(start_ms) OVER (PARTITION BY id_no ORDER BY start_ms) AS before_ms,
-            coalesce(start_ms - before_ms >= if(0 IN (start_ms % 60000, before_ms % 60000), 60000, 1000), true) AS is_new
+            coalesce(start_ms - before_ms >= if(0 IN (start_ms % 60000, before_ms % 60000), 60000, 1000), true)
+                AS is_new
         FROM (SELECT DISTINCT id_no, start_ms FROM marks WHERE start_ms IS NOT NULL)
     )
 ) AS same
@@ -54,7 +55,8 @@ WITH runs AS (
     SELECT id_no, start_ms, account, region, min(run_no) AS had_no, count(*) AS times_seen FROM marks GROUP BY ALL
 ),
 claimed AS (
-    SELECT *, if(row_number() OVER (PARTITION BY had_no ORDER BY start_ms, account, region) = 1, had_no, NULL) AS kept_no
+    SELECT *,
+        if(row_number() OVER (PARTITION BY had_no ORDER BY start_ms, account, region) = 1, had_no, NULL) AS kept_no
     FROM runs
 ),
 numbered AS (
