@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import date
 
-from cost_core import database, settings
+from cost_core import database, settings, wording
 from cost_core.errors import InputError
 from cost_core.home import Home
 from cost_core.ledger import build, deliveries, notices
@@ -21,6 +22,16 @@ SELECT name FROM store.files WHERE import_id = $import AND file_id IN (
     SELECT file_id FROM store.runs SEMI JOIN several_accounts ON side = 'runs' AND day = first_day
     WHERE account IS NULL AND service = 'glue'
 )
+"""
+_STAYS_BEFORE = "SELECT pruned_before FROM store.meta, store.imports WHERE import_id = $import AND in_pruned_days"
+
+# A store in format 1 may have been pruned within a month. Only a bill by day says what the rest of that month cost.
+_MONTHLY_OVER_CUT = """
+SELECT name, pruned_before FROM store.bill_lines AS line JOIN store.files USING (file_id), store.meta
+WHERE import_id = $import AND charge = 'usage' AND day(pruned_before) > 1
+    AND line.first_day <= last_day(pruned_before) AND line.last_day >= pruned_before
+GROUP BY file_id, name, pruned_before
+HAVING sum(if(line.first_day < pruned_before, 1, -1) * abs(cost_micros)) > 0
 """
 
 
@@ -65,6 +76,7 @@ def land(
             landed.replaced.append(f"{seen:,} runs were seen before; the furthest advanced sighting of each counts")
         landed.replaced += _choose_bills(con, added.import_id)
         if added.read[BillLine.table] and not added.collected:
+            _refuse_monthly_over_cut(con, added.import_id)
             landed.replaced += deliveries.restated(con, added.import_id)
         build.update(con, chosen, progress, everything=bool(added.read[Price.table]))
         if not any_account and (name := database.value(con, _UNSTATED, {"import": added.import_id})):
@@ -78,20 +90,28 @@ def land(
     return landed
 
 
-def forget(home: Home, import_id: int) -> None:
-    """Take one import back. What it had replaced counts again."""
+def forget(home: Home, import_id: int, *, keep_pruned: bool = False) -> date | None:
+    """Take one import back. What it had replaced counts again. Returns the day before which its part stays, if any."""
     chosen = settings.load(home)
     with changing(home) as con:
         this = {"import": import_id}
         files = database.value(con, "SELECT list(file_id) FROM store.files WHERE import_id = $import", this)
         if not files:
             raise InputError(f"There is no import {import_id}. `sparkcost imports` lists them.")
+        pruned_before: date | None = database.value(con, _STAYS_BEFORE, this)
+        if pruned_before and not keep_pruned:
+            raise InputError(
+                f"Import {import_id} is part of the totals before {wording.day(pruned_before)}, which were pruned and "
+                "cannot change. Restore a backup from before the prune, or take back only its later days with "
+                f"`sparkcost forget {import_id} --keep-pruned`. Nothing was changed."
+            )
         priced = database.value(con, "SELECT count(*) FROM store.prices WHERE file_id IN (SELECT unnest(?))", [files])
         _note_bill_days(con, files)
         facts.remove(con, files)
         con.execute("DELETE FROM store.imports WHERE import_id = $import", this)
         _choose_bills(con, import_id)
         build.update(con, chosen, everything=bool(priced))
+    return pruned_before
 
 
 def refresh(home: Home, chosen: settings.Settings) -> None:
@@ -134,6 +154,14 @@ def _note_bill_days(con: database.Connection, file_ids: list[int]) -> None:
         FROM store.bill_lines WHERE file_id IN (SELECT unnest(?))""",
         [file_ids],
     )
+
+
+def _refuse_monthly_over_cut(con: database.Connection, import_id: int) -> None:
+    if found := con.execute(_MONTHLY_OVER_CUT, {"import": import_id}).fetchone():
+        raise InputError(
+            f"{found[0]} has amounts for days on both sides of {wording.day(found[1])}, and the earlier ones were "
+            "pruned, so the month would not add up to it. Import that month's bill by day. Nothing was imported."
+        )
 
 
 def _keep_demo_apart(con: database.Connection, origin: str) -> None:

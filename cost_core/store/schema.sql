@@ -14,7 +14,8 @@ CREATE TABLE store.imports (
     origin VARCHAR NOT NULL,  -- import, collect or demo
     label VARCHAR NOT NULL,
     imported_ms BIGINT NOT NULL,
-    all_accounts BOOLEAN NOT NULL  -- what states no account is for all of them
+    all_accounts BOOLEAN NOT NULL,  -- what states no account is for all of them
+    in_pruned_days BOOLEAN DEFAULT false  -- their totals drew on it, and `forget` cannot change them
 );
 
 -- One row for each batch that landed. Ids rise with time.
@@ -35,7 +36,7 @@ CREATE TABLE store.files (
     delivered_ms BIGINT
 );
 
--- `runs` has one row for each run. Where a run was seen more than once, `run_snapshots` has every sighting.
+-- `runs` has one row for each run. Where an id was seen more than once, `run_snapshots` has every sighting.
 ALTER TABLE store.runs ADD COLUMN run_no BIGINT;
 CREATE TABLE store.run_snapshots AS SELECT * FROM store.runs;
 ALTER TABLE store.runs ADD COLUMN job VARCHAR;
