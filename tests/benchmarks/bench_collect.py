@@ -7,7 +7,9 @@ from datetime import timedelta
 from pathlib import Path
 from unittest import mock
 
-from tests.benchmarks import harness
+from cost_core.ledger import publish
+from tests.benchmarks import company, harness
+from tests.benchmarks.bench_ledger import MOST_MB
 from tests.benchmarks.harness import Result
 from tests.collect.account import Account, at
 from tests.collect.fake_aws import FakeAws
@@ -29,6 +31,7 @@ def run(sizes: list[int]) -> Iterator[Result]:
     yield from speed()
     if max(sizes) >= 2 * ALLOCATED_AT_ONCE:
         yield from memory(ALLOCATED_AT_ONCE, 2 * ALLOCATED_AT_ONCE)
+    yield onto_company(max(sizes))
 
 
 def speed() -> Iterator[Result]:
@@ -54,6 +57,15 @@ def memory(fewer: int, more: int) -> Iterator[Result]:
     for work, (less_mb, more_mb) in {"a first collection of": first, "a later collection onto": later}.items():
         measured = f"{less_mb:,.0f} MB, then {more_mb:,.0f} MB"
         yield Result(f"{work} {fewer:,} runs, then {more:,}", measured, "at most 1.25x", more_mb <= 1.25 * less_mb)
+
+
+def onto_company(runs: int) -> Result:
+    with _serve(100, 0) as aws, _pointed_at(aws), harness.scratch() as folder:
+        with publish.changing(company.copy_of(company.home_with(runs), folder)) as con:
+            con.execute("UPDATE store.imports SET origin = 'import'")  # sample data takes no collection
+        used = _collect(folder)
+    work, measured = f"collect {100 * JOBS:,} runs onto {runs:,}", f"{used.seconds:.1f} s, {used.peak_mb:,.0f} MB"
+    return Result(work, measured, f"under {MOST_MB:,} MB", used.peak_mb < MOST_MB)
 
 
 class _Generated(Account):
