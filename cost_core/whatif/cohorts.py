@@ -19,7 +19,7 @@ class Cohort(msgspec.Struct, frozen=True, gc=False):
 
     setup: Setup
     runs: int
-    successes: int
+    successes: int  # 0 if none still counts
     seconds: float | None  # the median
     low_seconds: float | None
     high_seconds: float | None
@@ -35,10 +35,11 @@ def setup_of(row: Row) -> Setup:
 
 def with_cohorts(book: PriceBook, table: pa.Table) -> list[Row]:
     """The rows of `cohorts.sql`, each with its `cohort`."""
-    lists = ("seconds", "dpu_seconds", "input_bytes")
+    lists = ("seconds", "dpu_seconds", "input_bytes", "started_ms")
     rows = table.drop_columns(lists).to_pylist()
     sizes, regions = [setup_of(row) for row in rows], table["region"].to_pylist()
-    seconds, usage, inputs = (padded(table[name]) for name in lists)
+    seconds, usage, inputs, started_ms = (padded(table[name]) for name in lists)
+    successes = np.isfinite(seconds).sum(1)
     metered = np.flatnonzero(np.isfinite(usage).any(1))
 
     def full_usage(run_seconds: np.ndarray) -> np.ndarray:
@@ -50,18 +51,24 @@ def with_cohorts(book: PriceBook, table: pa.Table) -> list[Row]:
     promised = np.array([bool(row["auto_scaling"] or row["flex"]) for row in rows], bool)[:, None]
     held = np.minimum(usage / seconds / (full_usage(np.full(len(rows), 3600.0))[:, None] / 3600), 1)
     held[np.isnan(usage) & np.isfinite(seconds) & ~promised] = 1
-    old = shifts.before(seconds, shifts.RUNTIME) | shifts.before(held, shifts.USAGE)
-    old |= shifts.before(inputs, shifts.INPUT)
+    other_time, other_input = shifts.before(seconds, shifts.RUNTIME), shifts.before(inputs, shifts.INPUT)
+    # Where the input shifted too, runs at other sizes that state theirs can still be brought to today's.
+    unexplained, jobs = other_time & ~other_input.any(1, keepdims=True), table["job_no"].to_numpy()
+    outdated = shifts.outdated(started_ms, unexplained, jobs)
+    outdated |= shifts.outdated(started_ms, other_time, jobs) & np.isnan(inputs)
+    old = other_time | other_input | shifts.before(held, shifts.USAGE)
     seconds[old] = usage[old] = inputs[old] = np.nan
     usage[~promised[:, 0] & (2 * np.isfinite(usage).sum(1) < np.isfinite(seconds).sum(1))] = np.nan
     reported = spread(usage)[0] / full_usage(spread(np.where(np.isnan(usage), np.nan, seconds))[0])
+    seconds[outdated] = inputs[outdated] = np.nan
+    successes *= np.isfinite(seconds).any(1)
 
     figures = np.vstack([spread(seconds), spread(inputs)[0], np.nan_to_num(reported, nan=1)]).T
-    for row, setup, own in zip(rows, sizes, np.where(np.isnan(figures), np.array(None), figures).tolist(), strict=True):
-        median, low, high, read, share = own
+    known = np.where(np.isnan(figures), np.array(None), figures).tolist()
+    for row, setup, count, (median, low, high, read, share) in zip(rows, sizes, successes.tolist(), known, strict=True):
         if (row["auto_scaling"] or (share < SCALED_BELOW and not setup.flex)) and not why_no_auto_scaling(setup):
             setup = msgspec.structs.replace(setup, auto_scaling=True)
-        row["cohort"] = Cohort(setup, row["runs"], row["successes"], median, low, high, read, share, row["failures"])
+        row["cohort"] = Cohort(setup, row["runs"], count, median, low, high, read, share, row["failures"])
     return rows
 
 

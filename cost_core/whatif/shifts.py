@@ -20,13 +20,23 @@ RUNTIME, USAGE, INPUT = Shift(1.5, 1.5), Shift(1.1, 1.1), Shift(1, 1.25)
 
 
 def before(values: np.ndarray, shift: Shift) -> np.ndarray:
-    """Which runs came before the last shift. There is a row for each job, the latest run first, and NaN is unknown."""
+    """Which runs came before the last shift. A row is one setup's runs, the latest first, and NaN is unknown."""
     order = np.argsort(np.isnan(values), axis=1, kind="stable")
     logs = np.log(np.take_along_axis(values, order, 1))
     since = np.minimum(_runs_above(logs, shift), _runs_above(-logs, shift))
     width = values.shape[1]
     first_old = np.take_along_axis(np.pad(order, ((0, 0), (0, 1)), constant_values=width), since[:, None], 1)
     return np.arange(width) >= first_old
+
+
+def outdated(started_ms: np.ndarray, old: np.ndarray, jobs: np.ndarray) -> np.ndarray:
+    """Which runs are older than one of the same job that is `old`. `jobs` numbers the rows, of which a job has several.
+
+    A shift is seen on one setup, but it is the job that changed.
+    """
+    last_ms = np.zeros(jobs.max(initial=0) + 1)
+    np.maximum.at(last_ms, jobs, np.where(old, started_ms, 0).max(1))
+    return started_ms < last_ms[jobs, None]
 
 
 def _runs_above(logs: np.ndarray, shift: Shift) -> np.ndarray:

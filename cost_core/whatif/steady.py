@@ -94,12 +94,13 @@ def steady_jobs(reader: Reader, names: tuple[str, ...] | None = None) -> list[St
     sql = database.read_sql(__file__, "steady_jobs.sql")
     table = _cursor(reader).sql(sql, params={"names": names and list(names)}).to_arrow_table()
     rows, seconds = table.to_pylist(), padded(table["times"])
-    seconds[shifts.before(seconds, shifts.RUNTIME)] = np.nan
+    old = shifts.before(seconds, shifts.RUNTIME)
+    seconds[old | shifts.outdated(padded(table["times_ms"]), old, table["job_no"].to_numpy())] = np.nan
     for row, setup, share, figures in zip(rows, *_as_run(reader.book, rows), spread(seconds).T, strict=True):
-        successes = 0 if setup.kind == STREAMING else len(row["times"] or ())
+        successes = 0 if setup.kind == STREAMING or np.isnan(figures[0]) else len(row["times"])
         median, low, high = figures.tolist() if successes else (None, None, None)
         row["cohort"] = Cohort(setup, row["runs"], successes, median, low, high, None, share)
-    return [_job(list(own)) for _, own in groupby(rows, itemgetter("job", "account", "region", "is_shell"))]
+    return [_job(list(own)) for _, own in groupby(rows, itemgetter("job_no"))]
 
 
 def _job(rows: list[database.Row]) -> SteadyJob:

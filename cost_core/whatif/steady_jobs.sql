@@ -4,7 +4,7 @@ own AS (
     SELECT * REPLACE (
         if(min(account) OVER same = max(account) OVER same, max(account) OVER same, account) AS account,
         if(min(region) OVER same = max(region) OVER same, max(region) OVER same, region) AS region
-    )
+    ), coalesce(status, 'succeeded') = 'succeeded' AND seconds > 0 AS succeeded
     FROM steady_runs, clock
     WHERE $names::VARCHAR[] IS NULL OR lower(job) IN (SELECT lower(unnest($names::VARCHAR[])))
     WINDOW same AS (PARTITION BY job)
@@ -17,7 +17,7 @@ gathered AS (
         arg_max_null(dpu_seconds, started_ms) AS dpu_seconds, arg_max_null(seconds, started_ms) AS last_seconds,
         sum(greatest(if(status = 'running', end_ms, until_ms) - greatest(started_ms, month_ms), 0))::DOUBLE AS on_ms,
         max(end_ms - greatest(started_ms, month_ms)) AS known_ms,
-        arg_max(seconds, started_ms, 50) FILTER (coalesce(status, 'succeeded') = 'succeeded' AND seconds > 0) AS times
+        arg_max(seconds, started_ms, 50) FILTER (succeeded) AS times, max(started_ms, 50) FILTER (succeeded) AS times_ms
     FROM own GROUP BY job, account, region, is_shell, machine, size, glue_version
 ),
 loads AS (
@@ -30,10 +30,10 @@ loads AS (
     JOIN metrics AS point ON coalesce(point.run_id, point.job_name) IN (latest.run_id, stream.name)
     WHERE at_ms BETWEEN greatest(latest.from_ms, (SELECT month_ms FROM clock)) AND latest.to_ms GROUP BY latest
 )
-SELECT gathered.*, busy, (
+SELECT gathered.*, dense_rank() OVER (ORDER BY lower(job), job, account, region, is_shell) AS job_no, busy, (
     SELECT arg_max(auto_scaling, observed_ms) FROM glue_jobs AS defined
     WHERE defined.name = gathered.name AND coalesce(defined.account = gathered.account, true)
         AND coalesce(defined.region = gathered.region, true)
 ) AS auto_scaling
 FROM gathered LEFT JOIN loads USING (latest)
-ORDER BY lower(job), job, account, region, is_shell, last_ms
+ORDER BY job_no, last_ms

@@ -72,10 +72,35 @@ def test_todays_runtime_follows_a_lasting_shift_only(home, spells, hours):
     assert found.observed_runs == sum(count for count, _ in spells)
 
 
+LARGE, SLOWER = {"workers": 20, "hours": 0.5}, {"hours": 4}
+
+
+@pytest.mark.parametrize(
+    ("spells", "counted", "hours"),
+    [
+        ([(5, LARGE), (10, {}), (5, SLOWER)], 0, 2.1),
+        ([(5, LARGE), (10, {"input_bytes": 10}), (5, SLOWER | {"input_bytes": 40})], 0, 2.1),
+        ([(5, LARGE | {"input_bytes": 10}), (10, {"input_bytes": 10}), (5, SLOWER | {"input_bytes": 40})], 5, 1.9),
+        ([(5, LARGE), (10, {}), (5, SLOWER), (1, LARGE | {"hours": 2.2}), (1, SLOWER)], 6, 2.2),
+        ([(10, {}), (2, LARGE | {"hours": 2.5}), (5, SLOWER)], 2, 2.5),
+        ([(5, LARGE), (10, {}), (2, SLOWER)], 5, 0.5),
+    ],
+)
+def test_a_shift_at_one_size_outdates_earlier_runs_at_the_others(home, spells, counted, hours):
+    found = today(home, *spells, workers=20)
+    assert (found.observed_runs, found.seconds) == (counted, approx(hours * 3600, rel=0.03))
+
+
+def test_an_outdated_size_promises_no_saving_and_keeps_its_real_cost(home):
+    reader, job = history(home, (5, LARGE | SCALED), (10, {}), (5, SLOWER))
+    assert recommend(reader.book, [job])[0].verdict == NOT_ENOUGH
+    assert run_scenario(reader, GlueChange(flex=True)).scenario_micros == 5 * 725_000 + 30 * 2_900_000
+
+
 def test_python_shell_follows_a_lasting_shift(home):
     shell = {"kind": "python-shell", "worker_type": None, "workers": None, "max_capacity": 1.0}
-    _, job = history(home, (10, shell), (4, shell | {"hours": 3}))
-    assert job.cohorts[-1].seconds == 3 * 3600
+    reader, job = history(home, (3, shell | {"max_capacity": 0.0625}), (10, shell), (4, shell | {"hours": 3}))
+    assert [each.seconds for each in steady.simulate_shell(reader.book, job)] == approx([3 * 3600] * 2)
 
 
 @pytest.mark.parametrize("shift", [shifts.RUNTIME, shifts.USAGE, shifts.INPUT])
