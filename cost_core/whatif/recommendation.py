@@ -88,12 +88,11 @@ def _choose(current: Outcome, considered: list[Outcome], limit_seconds: float) -
     considered = [each for each in considered if not _likely_fails(each)]
     near = [each for each in (current, *considered) if typed or _within_step(current, each)]
     no_size = "No size tried" if typed else "No size tried within a 2x step"
-    untried = [each for each in near if not each.observed_runs]
     in_time = [each for each in near if (each.high_seconds or 0) <= limit_seconds]
     if not in_time:
         if current.setup.flex > current.job.setup.flex:
             return MISSES_DEADLINE, None, f"{no_size} is sure to meet the deadline on Flex, whose runs may be slower."
-        if any((each.low_seconds or 0) <= limit_seconds for each in untried):
+        if any((each.low_seconds or 0) <= limit_seconds for each in near if not each.observed_runs):
             return NOT_ENOUGH, None, f"{no_size} is sure to meet the deadline. A run at a larger size would tell."
         return MISSES_DEADLINE, None, f"{no_size} is sure to meet the deadline."
     best = min(in_time, key=lambda each: each.high_usd or 0)
@@ -102,6 +101,7 @@ def _choose(current: Outcome, considered: list[Outcome], limit_seconds: float) -
     further = _further(considered, min(enough_usd, (best.high_usd or 0) * _WORTH_MOVING), limit_seconds)
     if (best.high_usd or 0) < enough_usd:
         return RESIZE, best, SURE_TO_PAY + further
+    untried = [each for each in (current, *considered) if not each.observed_runs]
     if not further and not current.job.curve and any(_may_pay(each, enough_usd, limit_seconds) for each in untried):
         metrics = ", Glue's metrics" * current.setup.on_glue_spark
         advice = f"An event log{metrics} or one run at another size would tell."
