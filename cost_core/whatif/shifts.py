@@ -35,7 +35,7 @@ def outdated(started_ms: np.ndarray, old: np.ndarray, jobs: np.ndarray) -> np.nd
     A shift is seen on one setup, but it is the job that changed.
     """
     last_ms = np.zeros(jobs.max(initial=0) + 1)
-    np.maximum.at(last_ms, jobs, np.where(old, started_ms, 0).max(1))
+    np.maximum.at(last_ms, jobs, np.nan_to_num(started_ms * old).max(1))
     return started_ms < last_ms[jobs, None]
 
 

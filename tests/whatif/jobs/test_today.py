@@ -79,6 +79,7 @@ LARGE, SLOWER = {"workers": 20, "hours": 0.5}, {"hours": 4}
     ("spells", "counted", "hours"),
     [
         ([(5, LARGE), (10, {}), (5, SLOWER)], 0, 2.1),
+        ([(30, LARGE), (10, {}), (5, SLOWER)], 0, 2.1),
         ([(5, LARGE), (10, {"input_bytes": 10}), (5, SLOWER | {"input_bytes": 40})], 0, 2.1),
         ([(5, LARGE | {"input_bytes": 10}), (10, {"input_bytes": 10}), (5, SLOWER | {"input_bytes": 40})], 5, 1.9),
         ([(5, LARGE), (10, {}), (5, SLOWER), (1, LARGE | {"hours": 2.2}), (1, SLOWER)], 6, 2.2),
@@ -153,6 +154,11 @@ def test_nobody_is_told_to_stay_where_the_job_has_only_failed(home):
     reader, job = history(home, (5, {}), (1, {"workers": 2, "status": "failed"}))
     (advice,) = recommend(reader.book, [job])
     assert (advice.verdict, advice.reason[:27]) == (NOT_ENOUGH, "It is failing on 2 × G.1X. ")
+
+
+def test_sizes_beyond_a_step_that_may_be_cheaper_are_no_reason_to_stay(home):
+    reader, job = history(home, (5, {}))
+    assert recommend(reader.book, [job], workers=[5, 10, 20])[0].verdict == NOT_ENOUGH
 
 
 def test_a_typed_workload_keeps_to_glues_limits(reader):
