@@ -149,7 +149,8 @@ WITH all_meters AS (
 )
 SELECT
     day, service, account, region, resource_of(kind, name, cluster) AS resource,
-    if(service = 'glue', NULL, run_id) AS billed_run_id, meter, tags,
+    -- A bill names all attempts of a Serverless run by the one id.
+    if(service = 'glue', NULL, split_part(run_id, '_attempt_', 1)) AS billed_run_id, meter, tags,
     hash(day, service, account, region, resource, billed_run_id, meter, tags) AS cell,
     run_no, turn, profile, (counts AND day = first_day)::INTEGER AS runs, status, day < last_day AS goes_on, quantity,
     usage_assumed, coalesce(dpu_seconds, 0) = 0 AS at_full_size, if(counts, run_part, NULL) AS run_part,
