@@ -30,7 +30,7 @@ FROM doubts LEFT JOIN {CLUSTER_LABELS} USING (cluster)
 WHERE doubt IS NOT NULL GROUP BY doubt ORDER BY count(*) DESC, doubt
 """
 _APART = (
-    "the id is used with different starts, accounts or regions, so each is charged as a run of its own. "
+    "the id is used with different starts, accounts, regions or clusters, so each is charged as a run of its own. "
     "If they are one run, forget the import that is wrong."
 )
 _MERGED = (

@@ -33,14 +33,19 @@ SELECT DISTINCT first_day, last_day FROM store.runs WHERE run_no > getvariable('
 
 INSERT INTO sightings BY NAME SELECT * FROM staged_runs AS staged WHERE id_of(staged) IN (FROM seen_again);
 
--- The collector reads recent runs again on every pass. A sighting that says nothing new is not worth keeping.
+-- The collector reads recent runs again on every pass. A sighting that repeats a collected one is not worth keeping.
+-- One that repeats a file's is kept, since that import may be forgotten.
 DELETE FROM sightings
 WHERE $collected AND status <> 'running'
     AND rowid IN (
         SELECT sighting FROM (
             SELECT rowid AS sighting, hash(*COLUMNS(* EXCLUDE (file_id, observed_ms))) AS content FROM sightings
         )
-        WHERE content IN (SELECT hash(*COLUMNS(* EXCLUDE (file_id, observed_ms, run_no))) FROM known_runs)
+        WHERE content IN (
+            SELECT hash(*COLUMNS(* EXCLUDE (file_id, observed_ms, run_no))) FROM known_runs
+            WHERE file_id IN (SELECT file_id FROM store.files JOIN store.imports USING (import_id)
+                WHERE origin = 'collect')
+        )
     );
 
 INSERT INTO changed_ids SELECT DISTINCT id_of(sighting) FROM sightings AS sighting;

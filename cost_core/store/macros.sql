@@ -15,8 +15,11 @@ CREATE OR REPLACE MACRO overlap_ms(from_ms, to_ms, day) AS
 -- An account or region that a source does not state matches any.
 CREATE OR REPLACE MACRO fits(one, other) AS coalesce(one = other, true);
 
+-- What all sightings of a run share. A table may leave out an `emr` row's cluster, or a YARN application's name.
+CREATE OR REPLACE MACRO id_of(run) AS
+    hash(run.service, if(run.kind = 'cluster', NULL, run.cluster), if(run.kind = 'yarn', NULL, run.name), run.run_id);
+
 -- AWS gives an id to one run only. Those of a runs table may start again in every file.
-CREATE OR REPLACE MACRO id_of(run) AS hash(run.service, run.cluster, run.name, run.run_id);
 CREATE OR REPLACE MACRO has_aws_id(run) AS
     run.kind IN ('yarn', 'serverless', 'eks', 'crawler', 'session', 'dev-endpoint')
     OR regexp_matches(run.run_id, '^jr_[0-9a-f]{64}');

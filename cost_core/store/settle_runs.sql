@@ -9,9 +9,11 @@ WITH ranked AS (
             PARTITION BY run_no
             ORDER BY
                 coalesce(status <> 'running', ended_ms IS NOT NULL) DESC,
-                coalesce(dpu_seconds > 0 AND status <> 'running', false) DESC,
-                memory_mb_seconds DESC, vcore_seconds DESC, vcpu_hours DESC, execution_seconds DESC, observed_ms DESC,
-                content
+                coalesce(dpu_seconds > 0 AND status IS DISTINCT FROM 'running', false) DESC,
+                memory_mb_seconds DESC, vcore_seconds DESC, vcpu_hours DESC, execution_seconds DESC,
+                -- A table's times may be local or rounded. Only replies state an attempt or a user.
+                ended_ms IS NOT NULL AND (attempt IS NOT NULL OR "user" IS NOT NULL) DESC,
+                observed_ms DESC, content
         ) AS place
     FROM (
         SELECT *, hash(*COLUMNS(* EXCLUDE (file_id, run_no))) AS content
@@ -19,13 +21,20 @@ WITH ranked AS (
     )
 ),
 described AS (
-    SELECT run_no, arg_min(COLUMNS(['account', 'region', 'queue', 'user', 'trigger', 'workflow', 'input_bytes']),
-        place),
+    SELECT
+        run_no,
+        arg_min(COLUMNS(['cluster', 'account', 'region', 'queue', 'user', 'trigger', 'workflow', 'input_bytes',
+            'glue_version', 'flex']), place),
+        arg_min_null(COLUMNS(['worker_type', 'workers', 'max_capacity']),
+            (worker_type IS NULL AND workers IS NULL AND max_capacity IS NULL, place)),
+        arg_min(name, (name = run_id, place)) AS name,
+        arg_min(status, place) FILTER (place = 1 OR status <> 'running') AS status,
         arg_min(nullif(tags, '{}'), place) AS tags
     FROM ranked GROUP BY run_no
 )
 SELECT
-    ranked.* EXCLUDE (place, content, account, region, queue, "user", trigger, workflow, input_bytes, tags),
+    ranked.* EXCLUDE (place, content, cluster, account, region, queue, "user", trigger, workflow, input_bytes,
+        glue_version, flex, worker_type, workers, max_capacity, name, status, tags),
     described.* EXCLUDE (run_no)
 FROM ranked JOIN described USING (run_no)
 WHERE place = 1;
@@ -38,9 +47,9 @@ INSERT INTO changed_days
 WITH summary AS (
     SELECT
         side, run_no, first_day, last_day, until_ms, status,
-        hash(kind, account, region, status, started_ms, queue, "user", trigger, workflow, tags, worker_type, workers,
-            max_capacity, glue_version, flex, dpu_seconds, vcpu_hours, memory_gb_hours, storage_gb_hours,
-            memory_mb_seconds IS NULL, vcore_seconds IS NULL) AS fixed,
+        hash(kind, name, cluster, account, region, status, started_ms, queue, "user", trigger, workflow, tags,
+            worker_type, workers, max_capacity, glue_version, flex, dpu_seconds, vcpu_hours, memory_gb_hours,
+            storage_gb_hours, memory_mb_seconds IS NULL, vcore_seconds IS NULL) AS fixed,
         hash(until_ms, execution_seconds, memory_mb_seconds, vcore_seconds) AS progress,
         kind = 'yarn' OR (service = 'glue' AND ended_ms IS NULL AND until_ms - started_ms > 600000) AS steady
     FROM (SELECT 'old' AS side, * FROM before UNION ALL BY NAME SELECT 'new' AS side, * FROM settled)

@@ -7,6 +7,7 @@ import pytest
 from cost_core.home import Home
 from cost_core.ledger import publish
 from tests import facts
+from tests.sources.replies.examples import glue_run
 
 A, B = "111111111111", "222222222222"
 AWS_ID = "jr_" + "0a" * 32
@@ -21,6 +22,10 @@ RUN = {
     "account": "",
     "region": "",
     "status": "succeeded",
+    "cluster": "",
+    "glue_version": "",
+    "execution_class": "",
+    "dpu_seconds": "",
 }
 HALF = {"duration_seconds": "1800"}
 APART, MERGED = "each is charged as a run of its own", "only the furthest advanced is charged"
@@ -53,6 +58,7 @@ def imported(request, sparkcost, save):
         (at("01:00"), at("01:01")),
         (at("01:00:10"), at("01:00:20")),
         (at("00:00"), at("09:00")),
+        (at("20:00"), {"started_at": "2026-04-15 05:00"}),
         (at("01:00", run_id="jr_1"), at("09:00", run_id="jr_1")),
     ],
 )
@@ -119,3 +125,84 @@ def test_a_collection_adds_only_the_runs_that_a_file_lacks(home):
 def test_a_yarn_application_goes_by_its_cluster(home):
     facts.land(home, facts.cluster(), [facts.yarn_app("app", run_id="1", account=account) for account in (A, B)])
     assert facts.costs(home, "job", "runs")["app"] == 1
+
+
+def test_two_runs_in_one_minute_each_find_their_copy_without_seconds(imported, costs):
+    imported(at("01:00:10") | HALF, at("01:00:40"), at("01:00") | HALF, at("01:00"))
+    assert costs() == {"glue": 6.6}
+
+
+@pytest.mark.parametrize(
+    ("stated", "usd"),
+    [
+        ({"glue_version": "6.0"}, 3.08),
+        ({"execution_class": "FLEX"}, 2.9),
+        ({"worker_type": "R.1X"}, 5.2),
+        ({"status": "running", "glue_version": "6.0"}, 3.08),
+    ],
+)
+def test_a_barer_copy_keeps_the_runs_rate(imported, costs, stated, usd):
+    imported(stated, {"status": "", "workers": "", "worker_type": "", "dpu_seconds": "36000"})
+    assert costs("status") == {None if "status" in stated else "succeeded": usd}
+
+
+def test_reported_dpu_seconds_count_with_no_status(imported, costs):
+    imported({"status": "", "dpu_seconds": "18000"}, {"status": "", "duration_seconds": "3601"})
+    assert costs() == {"glue": 2.2}
+
+
+def test_a_copy_in_local_time_leaves_glues_run_in_its_month(imported, sparkcost, save, costs):
+    run = glue_run(Id=AWS_ID, JobName="etl", Attempt=0, StartedOn="2026-04-30T20:00Z", CompletedOn="2026-04-30T21:00Z")
+    sparkcost("import", save("runs.json", {"JobRuns": [run]}))
+    assert MERGED in imported({"run_id": AWS_ID, "started_at": "2026-05-01 05:00"})
+    assert costs("month") == {"2026-04": 4.4}
+
+
+def test_an_emr_row_with_no_cluster_is_the_one_that_names_it(imported, costs):
+    emr = {"service": "emr", "workers": "4", "worker_type": "m5.xlarge"}
+    imported(emr, emr | {"cluster": "j-B"}, emr | {"cluster": "j-A"} | HALF)
+    assert costs("cluster") == {"j-A": 0.6, "j-B": 1.2}
+
+
+@pytest.mark.parametrize("status", ["running", "succeeded"])
+def test_a_yarn_application_with_no_name_is_the_named_one(home, status):
+    apps = [facts.yarn_app("a", run_id="application_1_1", status=status), facts.yarn_app("b")]
+    facts.land(home, facts.cluster(), apps)
+    facts.land(home, facts.yarn_app("application_1_1", run_id="application_1_1"))
+    assert facts.costs(home, "job") == {"a": 3.6, "b": 3.6}
+
+
+def test_a_crawl_is_one_run_however_its_crawler_is_named(sparkcost, save, costs):
+    crawl = {"CrawlId": "c", "State": "COMPLETED", "StartTime": 1776128400, "EndTime": 1776132000, "DPUHour": 1}
+    path = save("crawls.json", {"Crawls": [crawl]})
+    for name in ("raw", "crawler/raw"):
+        sparkcost("import", path, "--job", name)
+    assert costs("job") == {"raw": 0.44}
+
+
+def test_a_collected_run_stays_when_a_file_that_had_it_is_forgotten(home):
+    run = facts.glue_run("etl", run_id=AWS_ID, account=A)
+    file = facts.land(home, run)
+    facts.land(home, run, origin="collect")
+    publish.forget(home, file.import_id)
+    assert facts.costs(home, "job") == {"etl": 4.4}
+
+
+def test_the_attempts_of_a_serverless_run_share_its_bill(home):
+    attempts = [facts.serverless_run("s", run_id=run_id) for run_id in ("r", "r_attempt_2")]
+    named = {"service": "emr-serverless", "resource": "application/app1", "run_id": "r"}
+    bill = [facts.cur_line(usd, "emr", meter=meter, **named) for meter, usd in (("vcpu", 10), ("memory", 4))]
+    facts.land(home, attempts, bill)
+    assert facts.costs(home, "run") == {"r": 7, "r_attempt_2": 7}
+
+
+def test_runs_with_one_id_split_a_bill_alike_in_any_order(tmp_path):
+    runs = [facts.glue_run("etl", start, tags={"team": team}, run_id="1") for start, team in enumerate("ABC", 1)]
+    splits = []
+    for number, order in enumerate((runs, runs[::-1], runs[1:] + runs[:1])):
+        home = Home(tmp_path / str(number))
+        for record in (*order, facts.line(10)):
+            facts.land(home, record)
+        splits.append(facts.costs(home))
+    assert sorted(splits[0].values()) == [3.333333, 3.333333, 3.333334]
+    assert splits == splits[:1] * 3

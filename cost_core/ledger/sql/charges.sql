@@ -99,8 +99,9 @@ WITH numbered AS (
 ),
 in_turn AS (
     SELECT *, sum(weight) OVER pool AS upto, sum(weight_vcore) OVER pool AS upto_vcore
-    FROM (SELECT claims.* EXCLUDE (profile, site), workload_id FROM claims LEFT JOIN numbered USING (profile, site))
-    WINDOW pool AS (PARTITION BY pool_no ORDER BY turn ROWS UNBOUNDED PRECEDING)
+    FROM (SELECT claims.* EXCLUDE (site), workload_id FROM claims LEFT JOIN numbered USING (profile, site))
+    -- Runs that share an id may share a turn.
+    WINDOW pool AS (PARTITION BY pool_no ORDER BY turn, profile ROWS UNBOUNDED PRECEDING)
 )
 SELECT
     day, workload_id, pool_id_of(day, pool_no) AS pool_id, run_no, status, billed, runs, false AS mirror, quantity,

@@ -181,7 +181,7 @@ def _crawl(crawl: _Crawl, reading: Reading) -> Iterator[Record]:
         service="glue",
         kind="crawler",
         run_id=crawl.crawl_id,
-        name=reading.context.job or crawl.log_stream or _named("crawler", reading),
+        name=(reading.context.job or crawl.log_stream or _named("crawler", reading)).removeprefix("crawler/"),
         status=run_status(crawl.state, ended_ms),
         started_ms=started_ms,
         ended_ms=ended_ms,
