@@ -17,7 +17,7 @@ class Run(Record, kw_only=True):
     cluster: str | None = None  # the EMR cluster, Serverless application or virtual cluster
     account: str | None = None
     region: str | None = None
-    status: str | None = None  # running (every state that is not final), succeeded, failed, stopped, timeout
+    status: str | None = None  # running (every state that is not final), succeeded, failed, stopped, timeout, other
     started_ms: int
     ended_ms: int | None = None
     observed_ms: int  # when it was seen: the time of the call, or the latest time in its file

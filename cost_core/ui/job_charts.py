@@ -12,6 +12,7 @@ STATUS_COLOURS = {
     "timeout": colours.PALETTE[3],
     "running": colours.PALETTE[5],
     "stopped": colours.PALETTE[2],
+    "other": colours.PALETTE[4],
 }
 _HEIGHT = 220
 

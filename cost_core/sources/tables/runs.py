@@ -34,7 +34,10 @@ def read(reading: Reading) -> None:
     reading.run("runs.sql", {"account": context.account, "region": context.region, "latest_ms": LATEST_MS})
     reading.reject_problems("problems")
     if unknown := reading.value("SELECT min(unknown_status) FROM checked"):
-        reading.batch.notes.append(f'A status such as "{unknown[:60]}" is not one that we know, and is left empty.')
+        reading.batch.notes.append(
+            f'A status such as "{unknown[:60]}" is not one that we know. Those runs are charged, with the status '
+            '"other", and are no evidence of speed. Write "succeeded" for those that did.'
+        )
     reading.add(Run, "FROM runs")
 
 

@@ -3,12 +3,12 @@
 CREATE TEMP TABLE checked AS
 WITH named AS (
     SELECT
-        typed.* REPLACE (statuses.status AS status),
+        typed.* REPLACE (coalesce(statuses.status, if(is_blank(typed.status), NULL, 'other')) AS status),
         CASE
             WHEN letters(service) IN ('glue', 'awsglue') THEN 'glue'
             WHEN letters(service) IN ('emr', 'awsemr', 'amazonemr', 'emronec2') THEN 'emr'
         END AS known_service,
-        if(statuses.status IS NULL, typed.status, NULL) AS unknown_status,
+        if(statuses.status IS NULL AND NOT is_blank(typed.status), typed.status, NULL) AS unknown_status,
         worker_types.name AS glue_worker,
         worker_types.kind AS glue_kind,
         known_service = 'glue' AND (

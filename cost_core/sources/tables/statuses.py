@@ -3,8 +3,8 @@
 from cost_core.sources.tables.reading import Reading
 
 _WORDS = {
-    "succeeded": "succeeded success successful completed complete finished done ok",
-    "failed": "failed failure fail error interrupted terminatedwitherrors",
+    "succeeded": "succeeded success successful completed complete finished done ok passed",
+    "failed": "failed failure fail error errored crashed oom outofmemory interrupted terminatedwitherrors",
     "stopped": "stopped cancelled canceled killed aborted",
     "timeout": "timeout timedout expired",
     "running": "running starting stopping waiting pending queued submitted accepted new newsaving inprogress",

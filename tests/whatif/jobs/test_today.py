@@ -5,8 +5,10 @@ import pytest
 from pytest import approx
 
 from cost_core.errors import InputError
+from cost_core.importing.paths import import_paths
 from cost_core.ledger.reader import open_reader
 from cost_core.records import GlueJob
+from cost_core.sources.context import Context
 from cost_core.whatif import shifts, steady
 from cost_core.whatif.assumptions import Assumptions
 from cost_core.whatif.jobs import typed_job
@@ -148,6 +150,17 @@ def test_a_job_is_not_sent_back_to_a_size_that_it_outgrew(home, failures, advise
 def test_a_later_success_on_fewer_workers_clears_a_size(home):
     _, job = history(home, (4, {"workers": 20, "status": "failed"}), (4, {"workers": 5, "status": "failed"}), (3, {}))
     assert job.failures == {("spark", "G.1X", 5): 4}
+
+
+@pytest.mark.parametrize(("status", "seconds"), [("", 60), ("n/a", 60), ("OOM", 3600), ("driver lost", 3600)])
+def test_a_run_with_an_unknown_status_is_no_evidence_of_speed(home, tmp_path, status, seconds):
+    rows = [f"{day},etl,glue,2026-04-0{day},10,G.1X,{f'60,{status}' if day > 1 else '3600,ok'}" for day in (1, 2, 3)]
+    header = "run_id,job,service,started_at,workers,worker_type,duration_seconds,status"
+    (file := tmp_path / "runs.csv").write_text("\n".join([header, *rows]))
+    import_paths(home, [str(file)], Context())
+    reader = open_reader(home)
+    assert reader.total()["cost_micros"] == approx(4_400_000 * (1 + 2 / 60), abs=1)
+    assert simulate(reader.book, [(steady.all_jobs(reader, ["etl"])[0], Change())])[0].seconds == approx(seconds)
 
 
 def test_nobody_is_told_to_stay_where_the_job_has_only_failed(home):
