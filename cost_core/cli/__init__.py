@@ -1,5 +1,6 @@
 """The `sparkcost` command."""
 
+import gc
 import importlib
 import io
 import pkgutil
@@ -50,4 +51,5 @@ def main(ctx: click.Context, home: Path | None) -> None:
     """What each team spent on Glue and EMR, whether it matches the bill, and what another size would cost."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name that its encoding lacks is escaped, as on stderr
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.set_threshold(100_000)  # at the default, collecting takes a tenth of the time for 10,000 jobs
     ctx.obj = Home.find(home)

@@ -15,10 +15,10 @@ def held_share(job: Job, setup: Setup, growth: float, seconds: float) -> float:
     """For a run that takes `seconds`. A setup that has run is billed as it was, and sizes between follow from those."""
     if not setup.on_glue_spark:
         return 1
+    if not setup.auto_scaling:
+        return 1 if job.always_full else _fixed_share(job, setup)
     alike = [cohort for cohort in job.cohorts if cohort.seconds and cohort.setup.auto_scaling == setup.auto_scaling]
     same = [cohort for cohort in alike if cohort.setup == setup and growth == 1]
-    if not setup.auto_scaling:
-        return _fixed_share(job, setup)
     if same:
         return same[-1].held_share
     if not alike:

@@ -1,7 +1,7 @@
 """The jobs that can be simulated, each with its setup, what it was seen to do, and its best evidence."""
 
 import difflib
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -66,13 +66,19 @@ class Job:
 
         A size is cleared by a later success there or on fewer workers. One that has succeeded may fail now and then.
         """
-        counts: Counter[tuple[str, str, int]] = Counter()
+        counts: dict[tuple[str, str, int], int] = {}
         for cohort in self.cohorts:
             size = cohort.setup.size
-            if cohort.successes:
-                counts = Counter({at: runs for at, runs in counts.items() if at[:2] != size[:2] or at < size})
-            counts[size] += cohort.failures
+            if counts and cohort.successes:
+                counts = {at: runs for at, runs in counts.items() if at[:2] != size[:2] or at < size}
+            if cohort.failures:
+                counts[size] = counts.get(size, 0) + cohort.failures
         return {size: runs for size, runs in counts.items() if runs >= (_FAILING if size in self.successes else 1)}
+
+    @cached_property
+    def always_full(self) -> bool:
+        """Every setup was billed for all of its size."""
+        return all(cohort.held_share == 1 for cohort in self.cohorts)
 
     def has_run_around(self, worker_type: str, workers: int) -> bool:
         """At this size, or on both sides of it."""

@@ -21,12 +21,14 @@ RUNTIME, USAGE, INPUT = Shift(1.5, 1.5), Shift(1.1, 1.1), Shift(1, 1.25)
 
 def before(values: np.ndarray, shift: Shift) -> np.ndarray:
     """Which runs came before the last shift. A row is one setup's runs, the latest first, and NaN is unknown."""
-    order = np.argsort(np.isnan(values), axis=1, kind="stable")
-    logs = np.log(np.take_along_axis(values, order, 1))
+    old, width = np.zeros(values.shape, bool), values.shape[1]
+    varied = np.fmax.reduce(values, 1) >= shift.overall * np.fmin.reduce(values, 1)
+    order = np.argsort(np.isnan(values[varied]), axis=1, kind="stable")
+    logs = np.log(np.take_along_axis(values[varied], order, 1))
     since = np.minimum(_runs_above(logs, shift), _runs_above(-logs, shift))
-    width = values.shape[1]
     first_old = np.take_along_axis(np.pad(order, ((0, 0), (0, 1)), constant_values=width), since[:, None], 1)
-    return np.arange(width) >= first_old
+    old[varied] = np.arange(width) >= first_old
+    return old
 
 
 def outdated(started_ms: np.ndarray, old: np.ndarray, jobs: np.ndarray) -> np.ndarray:
