@@ -12,10 +12,10 @@ Connection = duckdb.DuckDBPyConnection
 Row = dict[str, Any]
 Parameters = dict[str, Any] | list[Any] | None
 
-USUAL_MEMORY = "1GB"
+READING_MEMORY = "750MB"  # with a server's own arrays and cached answers, this keeps it under 2 GB
 
 
-def connect(memory_limit: str = USUAL_MEMORY) -> Connection:
+def connect(memory_limit: str = "1GB") -> Connection:
     """An in-memory database that spills to a temporary folder of its own."""
     return duckdb.connect(
         config={

@@ -63,7 +63,7 @@ class Snapshot:
                 memory.clear()
             with suppress(duckdb.OutOfMemoryException, duckdb.IOException):
                 self.con.execute(f"SET memory_limit = '{_RESTING_MEMORY}'")
-            self.con.execute(f"SET memory_limit = '{database.USUAL_MEMORY}'")
+            self.con.execute(f"SET memory_limit = '{database.READING_MEMORY}'")
 
     @cached_property
     def version(self) -> str:

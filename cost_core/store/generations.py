@@ -39,7 +39,7 @@ def current(home: Home) -> Path | None:
 
 def read(generation: Path) -> database.Connection:
     """A connection with the generation attached, read-only, as `store`."""
-    con = database.connect()
+    con = database.connect(database.READING_MEMORY)
     try:
         con.execute(f"ATTACH {database.literal(generation)} AS store (READ_ONLY, TYPE duckdb)")
         schema.version(con)
