@@ -2,6 +2,7 @@
 
 import csv
 import io
+import traceback
 from collections.abc import Callable, Mapping
 from datetime import date
 from decimal import Decimal
@@ -46,7 +47,9 @@ def to_workbook(sheets: Mapping[str, Table]) -> bytes:
         with xlsxwriter.Workbook(content, options | {"default_date_format": "yyyy-mm-dd"}) as book:
             _add_sheets(book, sheets)
     except xlsxwriter.exceptions.FileCreateError as problem:
-        raise problem.args[0] from None  # the OSError of its temporary files
+        failure = problem.args[0]  # the OSError of its temporary files
+        traceback.clear_frames(failure.__traceback__)  # so its unfinished zip closes before `content` does
+        raise failure from None
     return content.getvalue()
 
 
