@@ -17,7 +17,7 @@ class Home:
     path: Path
 
     @classmethod
-    def find(cls, given: Path | None = None) -> "Home":
+    def find(cls, given: Path | None = None) -> Home:
         """The given folder, else `SPARKCOST_HOME`, else the platform's user data folder."""
         chosen = given or os.environ.get("SPARKCOST_HOME")
         if not chosen:
@@ -39,6 +39,6 @@ class Home:
         return self.path / "saved.sqlite"
 
     @property
-    def demo(self) -> "Home":
+    def demo(self) -> Home:
         """The home of the sample data that the app shows while this one is empty."""
         return Home(self.path / "demo")

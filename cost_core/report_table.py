@@ -19,7 +19,7 @@ class Table:
         known = [row[column] for row in self.rows if row[column] is not None]
         return sum(known) if known else None
 
-    def in_dollars(self) -> "Table":
+    def in_dollars(self) -> Table:
         """The same rows with each `_micros` column as exact `_usd` decimals."""
         names = {name: name.removesuffix("_micros") + "_usd" for name in self.columns if name.endswith("_micros")}
         converted = [

@@ -36,7 +36,7 @@ def takes_jobs(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def chosen_jobs(
-    reader: "Reader",
+    reader: Reader,
     worker_types: Sequence[str] | None,
     names: Sequence[str],
     serial_minutes: float,
@@ -47,7 +47,7 @@ def chosen_jobs(
     readers: int | None,
     region: str | None,
     with_steady: bool = False,
-) -> list["Job"]:
+) -> list[Job]:
     """The named jobs, a typed workload on each worker type, or else every job; `with_steady`, not only batch ones."""
     from dataclasses import replace
 

@@ -59,9 +59,9 @@ def _fetch(base: str, resource: str, chosen: Yarn) -> bytes:
             "TLS failed, or the ResourceManager's certificate is not trusted for its name. Set `ca_file` under "
             "[collect.yarn] to your CA's certificate, and use an address that the certificate names."
         ) from None
-    except (requests.Timeout, urllib3.exceptions.TimeoutError, TimeoutError):
+    except requests.Timeout, urllib3.exceptions.TimeoutError, TimeoutError:
         raise InputError(f"The ResourceManager timed out after {chosen.timeout_seconds:g} s. {_UNREACHED}") from None
-    except (requests.RequestException, urllib3.exceptions.HTTPError):
+    except requests.RequestException, urllib3.exceptions.HTTPError:
         raise InputError(f"The ResourceManager cannot be reached. {_UNREACHED}") from None
     raise InputError(_NO_ACTIVE)
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -25,7 +25,6 @@ from cost_core.sources.replies import parse_reply
 
 HOUR_MS = 3_600_000
 _IN_A_ROW = 3
-T = TypeVar("T")
 
 
 @dataclass
@@ -107,7 +106,7 @@ class Visit:
     def key(self, name: str) -> str:
         return f"{self.label}/{name}"
 
-    def recall(self, key: str, shape: type[T]) -> T | None:
+    def recall[T](self, key: str, shape: type[T]) -> T | None:
         value = None if self.collection.again else self.collection.checkpoints.get(key)
         return msgspec.json.decode(value, type=shape) if value else None
 

@@ -22,7 +22,7 @@ class Poll(msgspec.Struct, array_like=True):
     highest: tuple[int, int] = (0, 0)  # of the ids: the ResourceManager's start, and the number
     running: frozenset[str] = frozenset()
 
-    def followed_by(self, apps: Sequence[Run], at_ms: int) -> "Poll":
+    def followed_by(self, apps: Sequence[Run], at_ms: int) -> Poll:
         return Poll(
             at_ms,
             max([self.finished_ms, *(app.ended_ms or 0 for app in apps)]),

@@ -38,7 +38,7 @@ def fill(
 
 
 def fill_with(
-    home: Home, company: "Company", seed: int, last_day: date, progress: build.Progress | None = None
+    home: Home, company: Company, seed: int, last_day: date, progress: build.Progress | None = None
 ) -> publish.Landed:
     """Fill an empty home with any company. Settings that are already there are kept."""
     from cost_core.demo.generate import history

@@ -126,7 +126,7 @@ class Company(Part, frozen=True, kw_only=True):
     def expected_runs(self, job: Job) -> float:
         return job.runs_per_day * max(0, min(job.days_ago[0] + 1, self.days) - max(job.days_ago[1], 0))
 
-    def with_runs(self, runs: int) -> "Company":
+    def with_runs(self, runs: int) -> Company:
         """The same company with about so many runs: its jobs run less often, or more often and under more names."""
         natural = sum(map(self.expected_runs, self.jobs))
         fixed = [job for job in self.jobs if not job.per_day or (job.kind == "cluster" and runs > natural)]

@@ -41,7 +41,7 @@ class Changes:
     before_micros: int
     after_micros: int
     causes: Table  # `cause`, `jobs` and `change_micros`, in the order of `CAUSES`
-    by_job: "pa.Table"
+    by_job: pa.Table
 
     def jobs(self, cause: str | None = None, limit: int | None = None) -> Table:
         """Each job with its part of every cause, largest change first; or only the jobs behind one cause."""

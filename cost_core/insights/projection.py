@@ -103,7 +103,7 @@ def _trend(ago: np.ndarray, values: np.ndarray) -> tuple[float, float, float, fl
         left = max((rest @ rest - gains[best]) / (count - design.shape[1] - 1), floor)
         if design.shape[1] == 2 + _MOST_STEPS or gains[best] < _STEP_SPREADS**2 * left:
             break
-        design, since = np.column_stack([design, steps[:, best]]), max(since, starts[best])
+        design, since = np.column_stack([design, steps[:, best]]), max(since, int(starts[best]))
     slope, *heights = (inverse @ values)[1:]
     # A slope that noise could have made is shrunk towards none.
     slope *= slope**2 / (slope**2 + 6 * variance * (inverse[1] @ inverse[1]))

@@ -3,12 +3,10 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Sized
-from typing import Any, TypeVar
+from typing import Any
 
 _MOST_ANSWERS = 128
 _MOST_ROWS = 200_000  # about 120 MB
-
-_R = TypeVar("_R")
 
 
 class Memory:
@@ -16,7 +14,7 @@ class Memory:
         self._kept: OrderedDict[Any, tuple[Any, int]] = OrderedDict()  # the least recently used first
         self._lock = threading.Lock()
 
-    def get(self, key: Any, make: Callable[[], _R]) -> _R:
+    def get[R](self, key: Any, make: Callable[[], R]) -> R:
         with self._lock:
             if key in self._kept:
                 self._kept.move_to_end(key)

@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
 from itertools import repeat
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate
 
 from cost_core import database
 from cost_core.errors import InputError
@@ -27,31 +27,28 @@ if TYPE_CHECKING:
 MOST_ROWS = 1_000_000
 _background = ThreadPoolExecutor(1, "rollups")
 
-_P = ParamSpec("_P")
-_R = TypeVar("_R")
 
-
-def per_reader(function: Callable[Concatenate["Reader", _P], _R]) -> Callable[Concatenate["Reader", _P], _R]:
+def per_reader[**P, R](function: Callable[Concatenate[Reader, P], R]) -> Callable[Concatenate[Reader, P], R]:
     """Remember results on the reader, so they are never stale and never reach someone with another scope.
 
     Arguments must be hashable, and callers must not change what is returned.
     """
 
     @functools.wraps(function)
-    def wrapper(reader: "Reader", /, *args: _P.args, **kwargs: _P.kwargs) -> _R:
+    def wrapper(reader: Reader, /, *args: P.args, **kwargs: P.kwargs) -> R:
         return reader.remembered((function, args, tuple(kwargs.items())), lambda: function(reader, *args, **kwargs))
 
     return wrapper
 
 
-def open_reader(home: Home, *, interactive: bool = False) -> "Reader":
+def open_reader(home: Home, *, interactive: bool = False) -> Reader:
     """A reader of everything. An interactive one builds rollups on first use, which pays off over many slices."""
     current = snapshot.current(home)
     allocation = current.settings.allocation
     return _reader(current, views.Scope(allocation.weight, allocation.idle), interactive)
 
 
-def _reader(current: snapshot.Snapshot, scope: views.Scope, interactive: bool) -> "Reader":
+def _reader(current: snapshot.Snapshot, scope: views.Scope, interactive: bool) -> Reader:
     return current.made.setdefault((scope, interactive), Reader(current, scope, interactive))
 
 
@@ -71,14 +68,14 @@ class Reader:
         return self._snapshot.version
 
     @property
-    def book(self) -> "PriceBook":
+    def book(self) -> PriceBook:
         return self._snapshot.book
 
     @property
-    def rollups(self) -> "_Rollups | None":
+    def rollups(self) -> _Rollups | None:
         return _Rollups(self) if self._interactive else None
 
-    def for_teams(self, teams: Iterable[str]) -> "Reader":
+    def for_teams(self, teams: Iterable[str]) -> Reader:
         """A reader that sees only these teams. It can never see more than this one."""
         allowed = {owner_key(self.settings, team) for team in teams if self.sees(team)}
         return _reader(self._snapshot, replace(self._scope, teams=tuple(sorted(allowed))), self._interactive)
@@ -86,11 +83,11 @@ class Reader:
     def sees(self, team: str) -> bool:
         return self._scope.teams is None or owner_key(self.settings, team) in self._scope.teams
 
-    def with_policy(self, weight: Weight | None = None, idle: IdlePolicy | None = None) -> "Reader":
+    def with_policy(self, weight: Weight | None = None, idle: IdlePolicy | None = None) -> Reader:
         scope = replace(self._scope, weight=weight or self.weight, idle=idle or self.idle)
         return _reader(self._snapshot, scope, self._interactive)
 
-    def with_settings(self, other: Settings) -> "Reader":
+    def with_settings(self, other: Settings) -> Reader:
         """The same data under rules, teams and policies that are not saved."""
         scope = replace(self._scope, weight=other.allocation.weight, idle=other.allocation.idle)
         return _reader(self._snapshot.under(other), scope, False)
@@ -126,7 +123,7 @@ class Reader:
         """Query the views that `ledger.views` describes. The answer is remembered, so keep it small and unchanged."""
         return self.remembered((sql, repr(parameters)), lambda: database.rows(self.cursor(), sql, parameters))
 
-    def arrow(self, sql: str, parameters: dict[str, Any] | None = None, **tables: Any) -> "pa.Table":
+    def arrow(self, sql: str, parameters: dict[str, Any] | None = None, **tables: Any) -> pa.Table:
         """As `rows`, for large answers, and with Arrow tables or DataFrames to join by name. Nothing is remembered."""
         cursor = self.cursor()
         for name, table in tables.items():
@@ -140,10 +137,10 @@ class Reader:
         self._once(("others", self._scope), lambda: cursor.execute(views.other_views(self._scope)) and None)
         return cursor
 
-    def remembered(self, key: Any, make: Callable[[], _R]) -> _R:
+    def remembered[R](self, key: Any, make: Callable[[], R]) -> R:
         return self._memory.get(key, make)
 
-    def _once(self, key: Any, make: Callable[[], _R]) -> _R:
+    def _once[R](self, key: Any, make: Callable[[], R]) -> R:
         made = self._snapshot.made
         if key not in made:
             with self._snapshot.lock:
@@ -181,8 +178,8 @@ class _Rollups:
             return []
         return [replace(blocks, table=self._own(blocks.table)) for blocks in made.result()]
 
-    def started(self) -> "Future[list[rollups.Blocks]]":
-        def start() -> "Future[list[rollups.Blocks]]":
+    def started(self) -> Future[list[rollups.Blocks]]:
+        def start() -> Future[list[rollups.Blocks]]:
             span = self._everyone.span() or (date(2000, 1, 1),) * 2
             return _background.submit(rollups.make_blocks, *self._place(), span)
 

@@ -17,15 +17,15 @@ class Selection:
     last_day: date | None = None
     filters: tuple[tuple[str, tuple[Value, ...]], ...] = ()
 
-    def where(self, dimension: str, values: Value | Iterable[Value]) -> "Selection":
+    def where(self, dimension: str, values: Value | Iterable[Value]) -> Selection:
         """Narrow to one value or several. An empty list leaves the selection as it is; None selects blanks."""
         wanted = (values,) if values is None or isinstance(values, str | date) else tuple(values)
         return replace(self, filters=(*self.filters, (dimension, wanted))) if wanted else self
 
-    def during(self, first_day: date | None, last_day: date | None) -> "Selection":
+    def during(self, first_day: date | None, last_day: date | None) -> Selection:
         return replace(self, first_day=first_day, last_day=last_day)
 
-    def previous(self) -> "Selection":
+    def previous(self) -> Selection:
         """The period to compare with: the same days of the month before, else as many days just before."""
         if self.first_day is None or self.last_day is None:
             raise ValueError("only a closed period has one before it")

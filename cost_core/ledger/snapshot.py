@@ -23,11 +23,11 @@ if TYPE_CHECKING:
     from cost_core.pricing.book import PriceBook
 
 _KEPT = 2  # homes: the demo's and the user's
-_open: OrderedDict[tuple[Home, Path | None, str], "Snapshot"] = OrderedDict()
+_open: OrderedDict[tuple[Home, Path | None, str], Snapshot] = OrderedDict()
 _opening = threading.Lock()
 _RESTING_MEMORY = "16MB"
 # Snapshots that no new page is given. A tab that was left open still holds its own, for its downloads.
-_retired: weakref.WeakSet["Snapshot"] = weakref.WeakSet()
+_retired: weakref.WeakSet[Snapshot] = weakref.WeakSet()
 
 
 @dataclass(eq=False)
@@ -70,14 +70,14 @@ class Snapshot:
         return hashlib.sha256(repr((self.home, self.generation, self.settings)).encode()).hexdigest()[:16]
 
     @cached_property
-    def book(self) -> "PriceBook":
+    def book(self) -> PriceBook:
         return build.price_book(self.cursor(), self.settings)
 
     @cached_property
     def all_plain(self) -> bool:
         return not database.value(self.cursor(), "SELECT bool_or(NOT plain) FROM main.owners")
 
-    def under(self, other: Settings) -> "Snapshot":
+    def under(self, other: Settings) -> Snapshot:
         """The same data under other rules, teams and policies. Prices stay as they were stored."""
         preview = Snapshot(self.home, self.generation, other, _connect(self.generation, self.settings))
         with _opening:

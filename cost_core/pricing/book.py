@@ -71,7 +71,7 @@ class PriceBook:
             con.from_arrow(table).create(f"{schema}.{name}")
         con.execute(database.read_sql(__file__, "rules.sql"))
 
-    def query(self, sql: str, parameters: dict[str, Any] | None = None, **tables: Any) -> "pa.Table":
+    def query(self, sql: str, parameters: dict[str, Any] | None = None, **tables: Any) -> pa.Table:
         """Run SQL that uses the billing rules, over Arrow tables or DataFrames given by name."""
         cursor = self._database.cursor()
         for name, table in tables.items():
@@ -85,7 +85,7 @@ class PriceBook:
         return con
 
     @cached_property
-    def _tables(self) -> dict[str, "pa.Table"]:
+    def _tables(self) -> dict[str, pa.Table]:
         import pyarrow as pa
 
         rows = []

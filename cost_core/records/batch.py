@@ -33,9 +33,9 @@ class Batch:
     skipped: Counter[str] = field(default_factory=Counter)  # rows that are not ours, counted by reason
     rejected: list[str] = field(default_factory=list)  # rows that could not be used, each with its place and cause
     notes: list[str] = field(default_factory=list)
-    tables: list[tuple[type[Record], "pa.Table | pa.RecordBatchReader"]] = field(default_factory=list)
+    tables: list[tuple[type[Record], pa.Table | pa.RecordBatchReader]] = field(default_factory=list)
 
-    def add(self, records: Iterable[Record]) -> "Batch":
+    def add(self, records: Iterable[Record]) -> Batch:
         import pyarrow as pa
 
         by_type: dict[type[Record], list[Sequence[Any]]] = {}
@@ -46,7 +46,7 @@ class Batch:
             self.add_arrow(record_type, pa.table(columns, schema=arrow_schema(record_type)))
         return self
 
-    def add_arrow(self, record_type: type[Record], table: "pa.Table | pa.RecordBatchReader") -> "Batch":
+    def add_arrow(self, record_type: type[Record], table: pa.Table | pa.RecordBatchReader) -> Batch:
         """Add many records at once. Columns go by name, and optional ones may be left out."""
         self.tables.append((record_type, table))
         return self

@@ -43,7 +43,7 @@ def columns(record_type: type[Record]) -> tuple[Column, ...]:
 
 
 @cache
-def arrow_schema(record_type: type[Record]) -> "pa.Schema":
+def arrow_schema(record_type: type[Record]) -> pa.Schema:
     import pyarrow as pa
 
     return pa.schema([(column.name, column.arrow_type) for column in columns(record_type)])

@@ -4,11 +4,11 @@ Times are milliseconds since the application started, and lie between 0 and `Spa
 query or error text is kept, because those hold secrets.
 """
 
+from compression import zstd
 from enum import IntEnum
 
 import msgspec
 import numpy as np
-import zstandard
 
 
 class Outcome(IntEnum):
@@ -97,11 +97,11 @@ class SparkLog(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def encode(log: SparkLog) -> bytes:
-    return zstandard.compress(msgspec.msgpack.encode(log))
+    return zstd.compress(msgspec.msgpack.encode(log))
 
 
 def decode(content: bytes) -> SparkLog:
-    return msgspec.msgpack.decode(zstandard.decompress(content), type=SparkLog)
+    return msgspec.msgpack.decode(zstd.decompress(content), type=SparkLog)
 
 
 def held_over_time(

@@ -74,7 +74,7 @@ class Statement:
             return "Draft: the month is open, so these figures may change"
         return f"Closed on {times.from_ms(self.closing.at_ms):%Y-%m-%d at %H:%M} UTC"
 
-    def only(self, wanted: Callable[[str], bool]) -> "Statement":
+    def only(self, wanted: Callable[[str], bool]) -> Statement:
         """The part for some teams. It keeps their budgets, and nothing that names another team."""
         teams = {team for team in self.by_team if wanted(team)}
         keys = set(map(team_key, teams))

@@ -21,7 +21,7 @@ def local_user() -> str:
     """Who acts where nobody signs in: the system's account."""
     try:
         return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
+    except KeyError, OSError:  # a container's user may have no name
         return "unnamed account"
 
 

@@ -78,7 +78,7 @@ class Import:
             self._staged = 0
             _new_stage(self.con)
 
-    def _insert(self, batch: Batch, file_id: int, record_type: type[Record], piece: "pa.Table") -> None:
+    def _insert(self, batch: Batch, file_id: int, record_type: type[Record], piece: pa.Table) -> None:
         self.con.register("incoming", piece)
         try:
             self.con.execute(
@@ -150,7 +150,7 @@ def _target(record_type: type[Record]) -> str:
     return "staged_runs" if record_type is Run else f"store.{record_type.table}"
 
 
-def _pieces(table: "pa.Table | pa.RecordBatchReader") -> Iterator["pa.Table"]:
+def _pieces(table: pa.Table | pa.RecordBatchReader) -> Iterator[pa.Table]:
     import pyarrow as pa
 
     held, rows = [], 0

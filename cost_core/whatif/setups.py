@@ -78,7 +78,7 @@ class Setup(msgspec.Struct, frozen=True, cache_hash=True, gc=False):
             return f"Python shell, {0.0625 if self == SMALL_SHELL else 1} DPU"
         return f"{self.workers} × {self.worker_type}{', Flex' * self.flex}{', auto scaling' * self.auto_scaling}"
 
-    def with_vcpu(self, vcpu: float) -> "Setup":
+    def with_vcpu(self, vcpu: float) -> Setup:
         """The smallest size of this worker type that has so many working cores."""
         each = machine(self.worker_type).vcpu
         driver_vcpu = each * self.workers - self.vcpu

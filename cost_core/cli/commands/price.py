@@ -80,7 +80,7 @@ def command(
     return table
 
 
-def _explain(book: "PriceBook", table: Table, notes: list[str]) -> None:
+def _explain(book: PriceBook, table: Table, notes: list[str]) -> None:
     if book.settings.discount_percent:
         notes.append(f"List prices are less your {book.settings.discount_percent}% discount.")
     if table.rows[0]["cost_micros"] is None:

@@ -54,7 +54,7 @@ def _log_paths(path: Path) -> list[Path]:
     return found
 
 
-def _summary(log: "SparkLog") -> str:
+def _summary(log: SparkLog) -> str:
     from cost_core.whatif.runtime.profile import LABELS, profile
 
     shares = sorted(profile(log).shares.items(), key=lambda item: -item[1])
@@ -62,7 +62,7 @@ def _summary(log: "SparkLog") -> str:
     return f"Capacity went to {'; '.join(named)}."
 
 
-def _rows(log: "SparkLog", sizes: tuple[int, ...] | None) -> Iterator[dict[str, Any]]:
+def _rows(log: SparkLog, sizes: tuple[int, ...] | None) -> Iterator[dict[str, Any]]:
     from cost_core.whatif.runtime.replay import Replay
 
     replay = Replay(log)

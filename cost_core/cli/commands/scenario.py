@@ -144,17 +144,17 @@ def delete(home: Home, name: str, author: str | None) -> None:
     say(f"Deleted {name!r}.")
 
 
-def _library(home: Home) -> "Library":
+def _library(home: Home) -> Library:
     from cost_core.whatif.scenarios.library import Library
 
     return Library(home, audit.local_user(), is_admin=True)
 
 
-def _find(home: Home, name: str, author: str | None) -> "Scenario":
+def _find(home: Home, name: str, author: str | None) -> Scenario:
     return _read(Path(name)) if name.lower().endswith((".toml", ".json")) else _library(home).load(name, author)
 
 
-def _read(file: Path) -> "Scenario":
+def _read(file: Path) -> Scenario:
     from cost_core.whatif.scenarios import codec
     from cost_core.whatif.scenarios.changes import MOST_NAME
 
@@ -166,5 +166,5 @@ def _read(file: Path) -> "Scenario":
     return replace(scenario, name=scenario.name or file.stem[:MOST_NAME])
 
 
-def _during(scenario: "Scenario", first_day: date | None, last_day: date | None) -> "Scenario":
+def _during(scenario: Scenario, first_day: date | None, last_day: date | None) -> Scenario:
     return replace(scenario, first_day=first_day, last_day=last_day) if first_day or last_day else scenario

@@ -93,7 +93,7 @@ def command(
     return Table(sweeps.COLUMNS, rows)
 
 
-def _explain(advice: list["Recommendation"]) -> None:
+def _explain(advice: list[Recommendation]) -> None:
     for each in advice if len(advice) <= _MOST_EXPLAINED else ():
         job, worker_type = each.current.job, each.current.setup.worker_type
         now = f" (now {job.setup.label})" * bool(job.cohorts)

@@ -56,7 +56,7 @@ def command(home: Home, first_day: date, teams: tuple[str, ...], show: str, fold
     return {**views, "journal": finance.journal, "focus": finance.focus}[show](statement)
 
 
-def _write_documents(statement: "Statement", folder: Path, only_teams: bool) -> None:
+def _write_documents(statement: Statement, folder: Path, only_teams: bool) -> None:
     from cost_core.statements import documents
 
     try:

@@ -148,7 +148,7 @@ def _records(batch: Batch, wanted: type[Record]) -> list[Any]:
 def _finished_count(metrics: bytes) -> int | None:
     try:
         counts = msgspec.json.decode(metrics, type=dict[str, _Counts])["clusterMetrics"]
-    except (msgspec.DecodeError, KeyError):
+    except msgspec.DecodeError, KeyError:
         return None
     return counts.apps_completed + counts.apps_failed + counts.apps_killed
 

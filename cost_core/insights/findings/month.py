@@ -117,7 +117,7 @@ class Month:
     def period(self) -> dict[str, date]:
         return {"first_day": self.first_day, "last_day": self.last_day}
 
-    def part(self, seen_by: Reader) -> "Month":
+    def part(self, seen_by: Reader) -> Month:
         """The same rows with only the money that another reader sees. Subjects are those that keep some."""
         cursor = seen_by.cursor()
         cursor.register("month_places", self.places)
@@ -202,7 +202,7 @@ def load_month(reader: Reader, last_day: date) -> Month:
     places = cursor.sql("SELECT workload_id, idle, subject_no, cluster FROM month_places").to_arrow_table()
     values = {"first_day": first_day, "least_micros": LEAST_MICROS}
     listed = cursor.sql(database.read_sql(__file__, "subjects.sql"), params=values).to_arrow_table()
-    subjects = map(Subject, *(listed[name].to_pylist() for name in Subject.__struct_fields__))
+    subjects = map(Subject, *(listed[name].to_pylist() for name in Subject.__struct_fields__), strict=True)
     rows = cursor.sql(_ROWS).to_arrow_table()
     arrays = {name: rows[name].to_numpy() for name in rows.column_names if name != "cluster"}
     horizon = load_horizon(reader, first_day, last_day)

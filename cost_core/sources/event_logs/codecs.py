@@ -6,17 +6,17 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from compression import zstd
 from typing import IO, Any
 
 import cramjam
-import zstandard
 
 DAMAGE = (
     EOFError,
     gzip.BadGzipFile,
     zlib.error,
     zipfile.BadZipFile,
-    zstandard.ZstdError,
+    zstd.ZstdError,
     cramjam.DecompressionError,
     struct.error,
 )
@@ -99,9 +99,7 @@ def _utf16_text(stream: IO[bytes]) -> Iterator[bytes]:
 
 _CODECS: dict[bytes, Callable[[IO[bytes]], Iterator[bytes]]] = {
     b"\x1f\x8b": lambda stream: _pieces(gzip.GzipFile(fileobj=stream)),
-    b"\x28\xb5\x2f\xfd": lambda stream: _pieces(
-        zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
-    ),
+    b"\x28\xb5\x2f\xfd": lambda stream: _pieces(zstd.ZstdFile(stream)),
     _LZ4_MAGIC: _lz4_blocks,
     _SNAPPY_MAGIC: _snappy_blocks,
     b"\xff\xfe": _utf16_text,

@@ -54,7 +54,7 @@ class Gathered:
                 self._plan(line)
             elif name == b"SparkListenerEnvironmentUpdate" and self.ended_ms is None:
                 self.environment = read_environment(line)
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
+        except msgspec.DecodeError, UnicodeError, RecursionError:
             return False
         return bool(handler) or line[-8:].rstrip().endswith(b"}")
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 
@@ -27,7 +27,6 @@ TagMap = dict[str, str | None]
 # Windows PowerShell writes /Date(ms)/. An offset there names the writer's zone, and the number is UTC all the same.
 _EPOCH_NUMBER = re.compile(r"(?:/Date\()?(\d{9,13}(?:\.\d+)?)(?:(?:[-+]\d{4})?\)/)?")
 _ARN = re.compile(r"arn:[^:]*:[^:]*:([^:]*):([^:]*):")
-T = TypeVar("T")
 
 
 class Shape(msgspec.Struct, rename="pascal", kw_only=True):
@@ -63,7 +62,7 @@ class Reading:
     latest_ms: int = EARLIEST_MS  # the latest time read so far
     _noted: set[str] = field(default_factory=set)
 
-    def convert(self, item: Any, shape: type[T]) -> T:
+    def convert[T](self, item: Any, shape: type[T]) -> T:
         return msgspec.convert(item, shape, strict=False, dec_hook=self._moment)
 
     def _moment(self, _: type, written: Any) -> Moment:

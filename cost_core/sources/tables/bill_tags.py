@@ -73,5 +73,5 @@ def _map(cell: str) -> dict[str, object] | None:
         found = json.loads(cell or "{}", strict=False) or {}
         json.dumps(found, ensure_ascii=False).encode()  # half of a surrogate pair cannot be stored
         return found if isinstance(found, dict) else {str(pair["key"]): pair["value"] for pair in found}
-    except (ValueError, TypeError, KeyError, RecursionError):
+    except ValueError, TypeError, KeyError, RecursionError:
         return None

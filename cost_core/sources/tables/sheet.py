@@ -60,7 +60,7 @@ class ParquetSheet(Sheet):
     has_fractions: bool  # in columns of numbers
 
     @classmethod
-    def open(cls, path: Path) -> "ParquetSheet":
+    def open(cls, path: Path) -> ParquetSheet:
         source = f"read_parquet({literal(glob.escape(str(path.resolve())))}, hive_partitioning = false)"
         with connect() as con:
             described = con.execute(f"DESCRIBE FROM {source}").fetchall()

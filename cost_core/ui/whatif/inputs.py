@@ -1,7 +1,7 @@
 """Numbers and switches that live in the URL, and the job picker that the tabs share."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
@@ -10,19 +10,20 @@ from cost_core.ui import text, url
 from cost_core.whatif import jobs, setups, steady
 from cost_core.whatif.jobs import Job
 
-_Number = TypeVar("_Number", int, float)
 # Choices that were made for one job mean nothing for the next.
 OF_ONE_JOB = ("place", "workers", "type", "flex", "scaling", "version", "growth", "runs", "deadline")
 
 
-def number(label: str, name: str, default: _Number, least: _Number, most: _Number, **extra: Any) -> _Number:
+def number[Number: (int, float)](
+    label: str, name: str, default: Number, least: Number, most: Number, **extra: Any
+) -> Number:
     value = optional_number(label, name, least, most, default, **extra)
     return default if value is None else value
 
 
-def optional_number(
-    label: str, name: str, least: _Number, most: _Number, default: _Number | None = None, **extra: Any
-) -> _Number | None:
+def optional_number[Number: (int, float)](
+    label: str, name: str, least: Number, most: Number, default: Number | None = None, **extra: Any
+) -> Number | None:
     """A whole number when `least` is one. A value in the link that cannot be used is pointed out."""
     value = default
     if asked := url.get(name):

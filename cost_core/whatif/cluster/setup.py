@@ -57,7 +57,7 @@ class Setup(Options, frozen=True, kw_only=True):
     def sets_size(self) -> bool:
         return bool(self.nodes or self.max_nodes)
 
-    def then(self, later: "Setup") -> "Setup":
+    def then(self, later: Setup) -> Setup:
         """This set-up with a later one over it."""
         earlier = msgspec.to_builtins(self)
         if later.sets_size:
@@ -108,7 +108,7 @@ class Assumptions(Options, frozen=True, kw_only=True):
             scale_down_minutes=(0, 1440),
         )
 
-    def then(self, later: "Assumptions") -> "Assumptions":
+    def then(self, later: Assumptions) -> Assumptions:
         """These with later ones over them."""
         stated = msgspec.to_builtins(later)
         defaults = {name: figure for name, figure in vars(Assumed()).items() if figure is not None}

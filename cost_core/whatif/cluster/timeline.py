@@ -24,7 +24,7 @@ class Grid:
     day_count: int
 
     @classmethod
-    def over(cls, from_ms: int, to_ms: int, first_day: date, last_day: date) -> "Grid":
+    def over(cls, from_ms: int, to_ms: int, first_day: date, last_day: date) -> Grid:
         """Steps that cover a stretch of time, as far as it lies in the period."""
         from_ms, to_ms = max(from_ms, times.to_ms(first_day)), min(to_ms, times.to_ms(last_day) + times.DAY_MS)
         minutes = next((each for each in _STEP_MINUTES if to_ms - from_ms <= each * 60_000 * _MOST_STEPS), 60)
@@ -83,5 +83,5 @@ def backlog(demand: Series, capacity: Series) -> Series:
     return excess - np.minimum(np.minimum.accumulate(excess), 0)
 
 
-def ratio(above: NDArray, below: NDArray, otherwise: float = 0) -> Series:
+def ratio(above: NDArray | float, below: NDArray | float, otherwise: float = 0) -> Series:
     return np.divide(above, below, out=np.full(np.broadcast(above, below).shape, float(otherwise)), where=below != 0)

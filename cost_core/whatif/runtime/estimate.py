@@ -20,7 +20,7 @@ class Estimate:
     low_seconds: float
     high_seconds: float
 
-    def scaled(self, factor: float) -> "Estimate":
+    def scaled(self, factor: float) -> Estimate:
         return Estimate(self.seconds * factor, self.low_seconds * factor, self.high_seconds * factor)
 
 

@@ -28,6 +28,6 @@ class Workload:
         inflated = self.serial_seconds + shared_seconds * LEAST_INFLATION ** max(0, math.log2(slots))
         return Estimate(seconds, seconds / _TYPED_DOUBT, inflated * _TYPED_DOUBT)
 
-    def merged(self, files: int) -> "Workload":
+    def merged(self, files: int) -> Workload:
         """The same data in fewer files."""
         return replace(self, files=min(self.files, files))

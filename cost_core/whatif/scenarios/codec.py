@@ -52,5 +52,5 @@ def from_link(token: str) -> Scenario:
         if not unpacker.eof:
             raise ValueError("cut short")
         return msgspec.json.decode(content, type=Scenario)
-    except (ValueError, zlib.error, msgspec.MsgspecError, RecursionError):
+    except ValueError, zlib.error, msgspec.MsgspecError, RecursionError:
         raise InputError("The link's scenario is cut short or damaged. Ask for the link again.") from None

@@ -5,10 +5,10 @@ import random
 import re
 import struct
 import zipfile
+from compression.zstd import compress
 
 import cramjam
 import pytest
-import zstandard
 
 from cost_core.errors import InputError
 from cost_core.records import Batch
@@ -39,7 +39,7 @@ def snappy(text):
 
 
 def zstd(text):
-    return b"".join(map(zstandard.compress, blocks(text)))
+    return b"".join(map(compress, blocks(text)))
 
 
 def zipped(members):
