@@ -9,6 +9,9 @@ from decimal import Decimal
 from typing import Any
 
 import msgspec
+lazy import pyarrow as pa
+lazy import pyarrow.parquet as pq
+lazy import xlsxwriter
 
 from cost_core.errors import InputError
 from cost_core.report_table import Table
@@ -39,8 +42,6 @@ def to_json(table: Table) -> bytes:
 
 def to_workbook(sheets: Mapping[str, Table]) -> bytes:
     """An Excel file with a sheet for each table."""
-    import xlsxwriter
-
     content = io.BytesIO()
     options = {"strings_to_formulas": False, "strings_to_urls": False, "remove_timezone": True}
     try:
@@ -76,9 +77,6 @@ def to_xlsx(table: Table) -> bytes:
 
 
 def to_parquet(table: Table) -> bytes:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
     shown, content = table.in_dollars(), io.BytesIO()
     columns = {
         name: pa.array([row[name] for row in shown.rows], pa.decimal128(18, 6) if name.endswith("_usd") else None)

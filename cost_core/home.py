@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+lazy import platformdirs
+
 _PACKAGE = Path(__file__).parent
 # A wheel carries the app's files inside the package; a checkout has them beside it.
 APP_ROOT = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
@@ -21,8 +23,6 @@ class Home:
         """The given folder, else `SPARKCOST_HOME`, else the platform's user data folder."""
         chosen = given or os.environ.get("SPARKCOST_HOME")
         if not chosen:
-            import platformdirs
-
             chosen = platformdirs.user_data_dir("sparkcost", appauthor=False)
         return cls(Path(chosen).expanduser().resolve())
 

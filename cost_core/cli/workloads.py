@@ -1,16 +1,17 @@
 """How the what-if commands are told their jobs: by name, or as a typed-in workload."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy from dataclasses import replace
 
 import click
 
 from cost_core.cli.output import say
 from cost_core.errors import InputError
-
-if TYPE_CHECKING:
-    from cost_core.ledger.reader import Reader
-    from cost_core.whatif.jobs import Job
+lazy from cost_core.ledger.reader import Reader
+lazy from cost_core.whatif import calculator, jobs, steady
+lazy from cost_core.whatif.jobs import Job
+lazy from cost_core.whatif.runtime.workload import Workload
 
 _MINUTES = click.FloatRange(0, 10**9)
 _SOURCE = (
@@ -49,11 +50,6 @@ def chosen_jobs(
     with_steady: bool = False,
 ) -> list[Job]:
     """The named jobs, a typed workload on each worker type, or else every job; `with_steady`, not only batch ones."""
-    from dataclasses import replace
-
-    from cost_core.whatif import calculator, jobs, steady
-    from cost_core.whatif.runtime.workload import Workload
-
     if not (serial_minutes or parallel_minutes or files):
         if merged_files or readers or region:
             raise InputError("--merged-files, --readers and --region need a typed workload, such as --files 1000.")

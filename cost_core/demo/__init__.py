@@ -2,7 +2,6 @@
 
 import shutil
 from datetime import date, timedelta
-from typing import TYPE_CHECKING
 
 import filelock
 
@@ -12,9 +11,8 @@ from cost_core.files import replacing
 from cost_core.home import Home
 from cost_core.ledger import build, publish
 from cost_core.store import generations
-
-if TYPE_CHECKING:
-    from cost_core.demo.definition import Company
+lazy from cost_core.demo.definition import Company, sample_company
+lazy from cost_core.demo.generate import history
 
 SEED = 7
 MOST_RUNS = 10_000_000
@@ -29,8 +27,6 @@ def fill(
     progress: build.Progress | None = None,
 ) -> publish.Landed:
     """Fill an empty home with six months that end on `last_day`, by default yesterday."""
-    from cost_core.demo.definition import sample_company
-
     if runs is not None and not 1 <= runs <= MOST_RUNS:
         raise InputError(f"The sample can have from 1 to {MOST_RUNS:,} runs.")
     company = sample_company().with_runs(runs) if runs else sample_company()
@@ -41,8 +37,6 @@ def fill_with(
     home: Home, company: Company, seed: int, last_day: date, progress: build.Progress | None = None
 ) -> publish.Landed:
     """Fill an empty home with any company. Settings that are already there are kept."""
-    from cost_core.demo.generate import history
-
     with _lock(home, "filling.lock"):
         if _stored(home, "SELECT count(*) FROM store.imports"):
             raise InputError(

@@ -16,6 +16,7 @@ from cost_core.sources.event_logs import is_event_log, read_event_log
 from cost_core.sources.replies import parse_replies, parse_yarn
 from cost_core.sources.replies.shapes import EARLIEST_MS, LATEST_MS
 from cost_core.sources.replies.yarn import is_yarn
+lazy from cost_core.sources.tables import read_table
 
 _DATA_ENDINGS = {".json", ".xml", ".csv", ".tsv", ".parquet", ".xlsx", ".gz", ".zip"}
 
@@ -45,8 +46,6 @@ def read_file(file: InputFile, context: Context, folders: Folders | None = None)
 
 
 def _read_table(file: InputFile, plain: Path, context: Context, folders: Folders, batch: Batch) -> bool:
-    from cost_core.sources.tables import read_table
-
     with content.seekable(plain) as table:
         known = read_table(table, context, batch)
     if not known:

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+lazy import pyarrow as pa
+
 from cost_core.records import Batch, Cluster, Run
 
 _SHOWN = 20
@@ -81,8 +83,6 @@ def _some(lines: list[str]) -> Iterator[str]:
 
 def _lacks_region(batch: Batch) -> bool:
     """Whether something that is priced by its own region has none. A YARN application goes by its cluster's."""
-    import pyarrow as pa
-
     for record_type, table in batch.tables:
         if record_type in (Run, Cluster) and isinstance(table, pa.Table) and table.num_rows:
             priced = record_type is Cluster or table["kind"].unique().to_pylist() != ["yarn"]

@@ -8,6 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+lazy import boto3
+lazy from boto3.exceptions import Boto3Error
+lazy from botocore.exceptions import BotoCoreError, ClientError
+
 from cost_core.errors import InputError
 from cost_core.importing.inputs import InputFile, Progress
 from cost_core.times import to_ms
@@ -64,8 +68,6 @@ def download(
 
 def fetch_address(url: str, folder: Path, progress: Progress | None) -> InputFile:
     """Download an address with boto3's usual credentials. The result is one file, or the bucket's folder."""
-    import boto3
-
     with _explained():
         client = boto3.client("s3")
         if not (objects := list_objects(client, url)):
@@ -83,9 +85,6 @@ def _safe(name: str) -> str:
 
 @contextmanager
 def _explained() -> Iterator[None]:
-    from boto3.exceptions import Boto3Error
-    from botocore.exceptions import BotoCoreError, ClientError
-
     try:
         yield
     except (BotoCoreError, Boto3Error, ClientError, OSError) as problem:

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 from datetime import date
-from typing import TYPE_CHECKING
+
+lazy import pyarrow as pa
 
 from cost_core import database, times
 from cost_core.insights import calendar
@@ -10,9 +11,6 @@ from cost_core.ledger.reader import Reader, per_reader
 from cost_core.ledger.selection import Selection
 from cost_core.ledger.slices import SliceQuery
 from cost_core.report_table import Table
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 CAUSES = {
     "new": "New jobs",

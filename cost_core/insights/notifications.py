@@ -10,6 +10,7 @@ import re
 from dataclasses import dataclass, field
 
 import filelock
+lazy import apprise
 
 from cost_core import times
 from cost_core.home import Home
@@ -46,8 +47,6 @@ def notify(home: Home, destinations: tuple[str, ...], found: list[Alert]) -> Out
 
 
 def _deliver(home: Home, url: str, found: list[Alert], outcome: Outcome) -> str | None:
-    import apprise
-
     # Apprise logs URLs and servers' replies.
     logger = logging.getLogger("apprise")
     logger.propagate, logger.disabled = False, True

@@ -6,7 +6,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
 from itertools import repeat
-from typing import TYPE_CHECKING, Any, Concatenate
+from typing import Any, Concatenate
+
+lazy import pyarrow as pa
 
 from cost_core import database
 from cost_core.errors import InputError
@@ -18,11 +20,7 @@ from cost_core.report_table import Table
 from cost_core.settings import Settings
 from cost_core.settings.ledger import IdlePolicy, Weight
 from cost_core.store import latest
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-    from cost_core.pricing.book import PriceBook
+lazy from cost_core.pricing.book import PriceBook
 
 MOST_ROWS = 1_000_000
 _background = ThreadPoolExecutor(1, "rollups")

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import duckdb
 
@@ -18,9 +18,8 @@ from cost_core.ledger import build, ownership
 from cost_core.ledger.memory import Memory
 from cost_core.settings import Settings
 from cost_core.store import facts, generations, schema
-
-if TYPE_CHECKING:
-    from cost_core.pricing.book import PriceBook
+lazy from cost_core.ledger import publish
+lazy from cost_core.pricing.book import PriceBook
 
 _KEPT = 2  # homes: the demo's and the user's
 _open: OrderedDict[tuple[Home, Path | None, str], Snapshot] = OrderedDict()
@@ -107,8 +106,6 @@ def _load(home: Home, chosen: Settings) -> Snapshot:
     generation = generations.current(home)
     con = _connect(generation, chosen)
     if _is_stale(con, chosen):
-        from cost_core.ledger import publish
-
         con.close()
         publish.refresh(home, chosen)
         generation = generations.current(home)

@@ -11,15 +11,14 @@ from dataclasses import asdict, dataclass
 from datetime import date, timedelta
 from decimal import Decimal
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pyarrow as pa
 
 from cost_core import database
 from cost_core.errors import SettingsError
 from cost_core.pricing import catalog
 from cost_core.settings.ledger import Pricing
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 DEFAULT_REGION = "us-east-1"
 
@@ -86,8 +85,6 @@ class PriceBook:
 
     @cached_property
     def _tables(self) -> dict[str, pa.Table]:
-        import pyarrow as pa
-
         rows = []
         for (region, meter), rates in self._timelines.items():
             starts = [rate.first_day for rate in rates[1:]]

@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
+lazy import pyarrow as pa
 
 from cost_core.records.base import Record
 from cost_core.records.columns import arrow_schema
 
-if TYPE_CHECKING:
-    import pyarrow as pa
+type _Rows = pa.Table | pa.RecordBatchReader  # named in a dataclass's own field, they would load pyarrow at start-up
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,9 @@ class Batch:
     skipped: Counter[str] = field(default_factory=Counter)  # rows that are not ours, counted by reason
     rejected: list[str] = field(default_factory=list)  # rows that could not be used, each with its place and cause
     notes: list[str] = field(default_factory=list)
-    tables: list[tuple[type[Record], pa.Table | pa.RecordBatchReader]] = field(default_factory=list)
+    tables: list[tuple[type[Record], _Rows]] = field(default_factory=list)
 
     def add(self, records: Iterable[Record]) -> Batch:
-        import pyarrow as pa
-
         by_type: dict[type[Record], list[Sequence[Any]]] = {}
         for record in records:
             by_type.setdefault(type(record), []).append(msgspec.structs.astuple(record))

@@ -4,14 +4,12 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cache
 from types import NoneType
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 import msgspec
+lazy import pyarrow as pa
 
 from cost_core.records.base import Record
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 _TYPES = {
     str: ("VARCHAR", "string"),
@@ -44,6 +42,4 @@ def columns(record_type: type[Record]) -> tuple[Column, ...]:
 
 @cache
 def arrow_schema(record_type: type[Record]) -> pa.Schema:
-    import pyarrow as pa
-
     return pa.schema([(column.name, column.arrow_type) for column in columns(record_type)])

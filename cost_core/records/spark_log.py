@@ -4,8 +4,8 @@ Times are milliseconds since the application started, and lie between 0 and `Spa
 query or error text is kept, because those hold secrets.
 """
 
-from compression import zstd
 from enum import IntEnum
+lazy from compression import zstd
 
 import msgspec
 import numpy as np

@@ -17,13 +17,12 @@ from cost_core.report_table import Table
 from cost_core.statements import finance
 from cost_core.statements.books import rule_tables
 from cost_core.statements.model import Statement
+lazy from cost_core.statements.pdf import to_pdf
 
 _drawing = threading.Lock()  # reportlab's fonts are shared, and not safe to subset from two threads
 
 
 def team_pdf(statement: Statement, team: str) -> bytes:
-    from cost_core.statements.pdf import to_pdf
-
     with _drawing:
         return to_pdf(statement.only(team.__eq__))
 

@@ -7,18 +7,15 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from typing import TYPE_CHECKING
 
 import duckdb
+lazy import pyarrow as pa
 
 from cost_core import database, times
 from cost_core.errors import InputError
 from cost_core.records import Batch, Record, Run
 from cost_core.records.columns import columns
 from cost_core.store import schema
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 STAGED_RUNS = 250_000  # runs are moved into the store about this many at a time, which bounds memory
 
@@ -151,8 +148,6 @@ def _target(record_type: type[Record]) -> str:
 
 
 def _pieces(table: pa.Table | pa.RecordBatchReader) -> Iterator[pa.Table]:
-    import pyarrow as pa
-
     held, rows = [], 0
     for part in table.to_batches(STAGED_RUNS) if isinstance(table, pa.Table) else table:
         held.append(part)

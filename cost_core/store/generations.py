@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import duckdb
+lazy import filelock
 
 from cost_core import database
 from cost_core.errors import StoreError
@@ -54,8 +55,6 @@ def read(generation: Path) -> database.Connection:
 @contextmanager
 def locked(home: Home) -> Iterator[None]:
     """Be the only writer of a home. The system frees the lock if the process dies."""
-    import filelock
-
     try:
         home.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         home.store.mkdir(exist_ok=True)

@@ -5,6 +5,7 @@ import streamlit as st
 from cost_core.errors import SparkCostError
 from cost_core.home import Home
 from cost_core.store import audit
+lazy from cost_core.collect.run import collect
 
 _OUTCOME = "collect_outcome"
 
@@ -27,8 +28,6 @@ def collect_panel(home: Home, who: str) -> None:
 
 
 def _collect(home: Home) -> tuple[list[str], bool]:
-    from cost_core.collect.run import collect
-
     bar = st.progress(0.0, "Starting")
 
     def progress(what: str, done: int, total: int) -> None:

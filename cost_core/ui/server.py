@@ -6,6 +6,7 @@ import os
 import sys
 
 from streamlit import net_util
+lazy from streamlit.web import cli
 
 from cost_core.home import APP_ROOT, Home
 from cost_core.ui.connection import is_loopback
@@ -16,8 +17,6 @@ def serve(home: Home, address: str, port: int | None, shared: bool) -> None:
 
     `shared` says that the settings choose an access mode, so a proxy may stand in front even on loopback.
     """
-    from streamlit.web import cli
-
     os.environ["SPARKCOST_HOME"] = str(home.path)
     options = [f"--server.address={address}", f"--server.headless={not _has_display()}"]
     if port:

@@ -17,6 +17,8 @@ from cost_core.sources.context import TYPED, Context, check_typed
 from cost_core.store import audit
 from cost_core.ui import navigation, text
 from cost_core.ui.visit import Visit
+lazy from cost_core.importing.paths import import_paths
+lazy from cost_core.ledger import publish
 
 _RESULT, _ROUND = "import_result", "upload_round"
 _HELP = {
@@ -58,8 +60,6 @@ def forget_form(visit: Visit, imports: Table) -> None:
         chosen = st.selectbox("Import", labels, None, labels.__getitem__, key="forgetting")
         st.caption("Its records leave the store for good, and whatever it replaced counts again.")
         if st.button("Forget it", type="primary", disabled=chosen is None) and chosen and visit.viewer.is_admin:
-            from cost_core.ledger import publish
-
             with text.calm(), st.spinner("Allocating again"):
                 publish.forget(visit.home, chosen)
                 audit.record(visit.home, visit.viewer.name, "forget", f"Import {labels[chosen]}")
@@ -78,8 +78,6 @@ def _options() -> dict[str, Any]:
 
 
 def _import(home: Home, files: Sequence[UploadedFile], options: dict[str, Any]) -> ImportResult:
-    from cost_core.importing.paths import import_paths
-
     for name in TYPED:
         check_typed(name, options[name])
     any_account = options["account"] == "all"

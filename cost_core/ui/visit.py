@@ -8,6 +8,7 @@ from cost_core.home import Home
 from cost_core.ledger.reader import Reader, open_reader
 from cost_core.store import generations
 from cost_core.ui.access import Viewer, confirm
+lazy from cost_core.demo import ensure_demo
 
 _ADMITTED = "admitted"
 
@@ -24,8 +25,6 @@ def begin(home: Home, viewer: Viewer) -> Visit:
     """Called by the shell, once it has admitted the viewer."""
     shown = home
     if generations.current(home) is None:
-        from cost_core.demo import ensure_demo
-
         with st.spinner("Preparing the sample data"):
             shown = ensure_demo(home)
     # The reader is not kept, or a tab left open would hold an old version of the data in memory.

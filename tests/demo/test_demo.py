@@ -90,7 +90,7 @@ def test_a_bill_made_in_pieces_covers_every_run(home, monkeypatch):
 
 
 def test_the_app_s_sample_is_made_once_and_renewed_daily(home, monkeypatch):
-    monkeypatch.setattr(definition, "sample_company", lambda: TINY)
+    monkeypatch.setattr(demo, "sample_company", lambda: TINY)
     with ThreadPoolExecutor(3) as pool:
         assert set(pool.map(demo.ensure_demo, [home] * 3)) == {Home(home.path / "demo")}
     assert generations.current(home.demo).name.startswith("000000001-")

@@ -85,7 +85,7 @@ def test_collecting_goes_to_the_real_home_and_replaces_the_sample(open_page, hom
         facts.land(into, facts.glue_run("etl"))
         return SimpleNamespace(problems=[], summary=["Collected 1 run."], cautions=[])
 
-    monkeypatch.setattr("cost_core.collect.run.collect", collect)
+    monkeypatch.setattr("cost_core.ui.collect.collect", collect)
     shutil.copytree(full_home.path, home.demo.path)
     app = open_page("data", home, view="collect")
     assert "Sample data" in words(app)

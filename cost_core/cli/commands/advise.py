@@ -8,6 +8,8 @@ from cost_core.errors import InputError
 from cost_core.home import Home
 from cost_core.ledger.reader import open_reader
 from cost_core.report_table import Table
+lazy from cost_core.insights import plan
+lazy from cost_core.insights.findings import advice, listing
 
 
 @click.command("advise")
@@ -23,9 +25,6 @@ def command(home: Home, target: str | None, teams: tuple[str, ...], with_dismiss
 
     Example: sparkcost advise --target 30
     """
-    from cost_core.insights import plan
-    from cost_core.insights.findings import advice, listing
-
     percent, reader = None if target is None else _percent(target), open_reader(home)
     found = advice.advise(reader, teams)
     if not found:

@@ -9,6 +9,7 @@ from cost_core.cli.output import prints_rows, say
 from cost_core.home import Home
 from cost_core.ledger.reader import open_reader
 from cost_core.report_table import Table
+lazy from cost_core.insights import anomalies, calendar
 
 
 @click.command("anomalies")
@@ -22,8 +23,6 @@ def command(home: Home, first_day: date | None, last_day: date | None, teams: tu
 
     Example: sparkcost anomalies --from 2026-04-01 --team Finance
     """
-    from cost_core.insights import anomalies, calendar
-
     reader = open_reader(home)
     selection = calendar.period(first_day, last_day or calendar.known_days(reader)[1]).where("team", teams)
     table = anomalies.anomalies(reader, selection)

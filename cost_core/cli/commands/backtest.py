@@ -5,6 +5,8 @@ import click
 from cost_core.cli.output import prints_rows, say
 from cost_core.home import Home
 from cost_core.report_table import Table
+lazy from cost_core.ledger.reader import open_reader
+lazy from cost_core.whatif import backtest, jobs
 
 
 @click.command("backtest")
@@ -19,9 +21,6 @@ def command(home: Home, names: tuple[str, ...]) -> Table:
 
     Example: sparkcost backtest nightly-etl
     """
-    from cost_core.ledger.reader import open_reader
-    from cost_core.whatif import backtest, jobs
-
     reader = open_reader(home)
     table = backtest.backtest(jobs.find_jobs(reader, names) if names else jobs.load_jobs(reader))
     if not table.rows:

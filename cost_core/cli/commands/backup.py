@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from cost_core.home import Home
+lazy from cost_core.store import backup
 
 
 @click.command("backup")
@@ -19,6 +20,4 @@ def command(home: Home, target: Path | None) -> None:
     Example:
       sparkcost backup /var/backups/sparkcost.zip
     """
-    from cost_core.store import backup
-
     click.echo(backup.back_up(home, target))

@@ -6,6 +6,7 @@ from cost_core.cli.output import prints_rows, say
 from cost_core.home import Home
 from cost_core.ledger.reader import open_reader
 from cost_core.report_table import Table
+lazy from cost_core.insights.budgets import budgets
 
 
 @click.command("budgets")
@@ -17,8 +18,6 @@ def command(home: Home, teams: tuple[str, ...]) -> Table:
 
     Example: sparkcost budgets --format json
     """
-    from cost_core.insights.budgets import budgets
-
     table = budgets(open_reader(home), teams)
     if not table.rows:
         say("No budget is set. Add `monthly_budget_usd` under `[teams.NAME]` in sparkcost.toml.")

@@ -9,6 +9,7 @@ from cost_core.cli.output import prints_rows, say
 from cost_core.home import Home
 from cost_core.ledger.reader import open_reader
 from cost_core.report_table import Table
+lazy from cost_core.insights import check, notifications
 
 _FAILED = "check failed"
 
@@ -30,8 +31,6 @@ def command(ctx: click.Context, no_notify: bool) -> Table:
 
     Example: sparkcost collect; sparkcost check
     """
-    from cost_core.insights import check, notifications
-
     home: Home = ctx.obj
     reader = open_reader(home)
     found = check.alerts(reader, times.today())

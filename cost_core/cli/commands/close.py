@@ -8,6 +8,10 @@ from cost_core.cli.options import MONTH
 from cost_core.cli.output import prints_rows, say
 from cost_core.home import Home
 from cost_core.report_table import Table
+lazy from cost_core.ledger.reader import open_reader
+lazy from cost_core.statements import checks, closing
+lazy from cost_core.statements.model import month_name
+lazy from cost_core.store import audit
 
 
 @click.command("close")
@@ -22,11 +26,6 @@ def command(home: Home, first_day: date, dry_run: bool) -> Table:
     Example:
       sparkcost close 2026-04
     """
-    from cost_core.ledger.reader import open_reader
-    from cost_core.statements import checks, closing
-    from cost_core.statements.model import month_name
-    from cost_core.store import audit
-
     reader, month = open_reader(home), month_name(first_day)
     statement = closing.statement(reader, month) if dry_run else closing.close(reader, month, audit.local_user())
     for caution in checks.cautions(reader, month):

@@ -9,6 +9,7 @@ import click
 from cost_core.cli import options, output
 from cost_core.home import Home
 from cost_core.settings.collect import SOURCES, Source
+lazy from cost_core.collect.run import collect
 
 
 def source_option(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -40,8 +41,6 @@ def command(home: Home, since: date | None, sources: tuple[Source, ...], again: 
       sparkcost collect
       sparkcost collect --source glue,cost-explorer --since 2026-04-01
     """
-    from cost_core.collect.run import collect
-
     with output.progress() as progress:
         outcome = collect(home, sources, since, progress, again=again)
     for line in (*outcome.summary, *outcome.cautions, *outcome.problems):

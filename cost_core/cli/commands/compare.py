@@ -11,6 +11,8 @@ from cost_core.errors import InputError
 from cost_core.home import Home
 from cost_core.report_table import Table
 from cost_core.whatif.assumptions import FIGURES, Assumptions
+lazy from cost_core.ledger.reader import open_reader
+lazy from cost_core.whatif import services
 
 
 def _assumption_options(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -42,9 +44,6 @@ def command(
       sparkcost compare nightly-etl --spot-percent 50
       sparkcost compare --serial-minutes 2 --parallel-minutes 600 --workers 10 --runs 30
     """
-    from cost_core.ledger.reader import open_reader
-    from cost_core.whatif import services
-
     assumptions = Assumptions(instance_type=instance_type, **{name: options.pop(name) for name in FIGURES})
     if not any(options[name] for name in ("names", "serial_minutes", "parallel_minutes", "files")):
         raise InputError("Name a job, or type in a workload such as --parallel-minutes 600.")

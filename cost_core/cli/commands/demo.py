@@ -4,6 +4,8 @@ import click
 
 from cost_core.cli.output import progress, say
 from cost_core.home import Home
+lazy from cost_core import demo
+lazy from cost_core.ledger.reader import open_reader
 
 
 @click.command("demo")
@@ -16,9 +18,6 @@ def command(home: Home, runs: int | None) -> None:
 
     Example: sparkcost --home sample demo
     """
-    from cost_core import demo
-    from cost_core.ledger.reader import open_reader
-
     with progress() as advance:
         demo.fill(home, runs, progress=advance)
     say(f"Made {open_reader(home).total()['runs']:,} sample runs in {home.path}. Try `sparkcost report` or `serve`.")

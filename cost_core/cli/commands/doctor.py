@@ -6,6 +6,7 @@ from cost_core.cli import output
 from cost_core.cli.commands.collect import source_option
 from cost_core.home import Home
 from cost_core.settings.collect import Source
+lazy from cost_core.collect.doctor import examine
 
 
 @click.command("doctor")
@@ -21,8 +22,6 @@ def command(home: Home, sources: tuple[Source, ...]) -> None:
     Example:
       sparkcost doctor --source glue,yarn
     """
-    from cost_core.collect.doctor import examine
-
     failed = 0
     for check in examine(home, sources):
         verdict = "FAIL" if check.fails else "warn" if check.advice else "ok"

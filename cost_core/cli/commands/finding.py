@@ -7,6 +7,7 @@ from cost_core.cli.output import say
 from cost_core.home import Home
 from cost_core.ledger.reader import open_reader
 from cost_core.store import audit
+lazy from cost_core.insights.findings import advice, listing
 
 
 @click.command("finding")
@@ -21,8 +22,6 @@ def command(home: Home, ids: tuple[str, ...], status: str | None, note: str) -> 
 
     Example: sparkcost finding 3f2a9c01de --dismiss --note "Needed until March"
     """
-    from cost_core.insights.findings import advice, listing
-
     reader = open_reader(home)
     if status:
         for finding in advice.decide(reader, ids, status, audit.local_user(), note):

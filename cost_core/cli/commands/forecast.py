@@ -8,6 +8,7 @@ from cost_core.home import Home
 from cost_core.ledger.reader import open_reader
 from cost_core.ledger.selection import EVERYTHING
 from cost_core.report_table import Table
+lazy from cost_core.insights.forecast import forecast
 
 
 @click.command("forecast")
@@ -19,8 +20,6 @@ def command(home: Home, teams: tuple[str, ...]) -> Table:
 
     Example: sparkcost forecast --team Finance --format csv
     """
-    from cost_core.insights.forecast import forecast
-
     ahead = forecast(open_reader(home), EVERYTHING.where("team", teams))
     if not ahead.teams:
         say("Nothing matches.")

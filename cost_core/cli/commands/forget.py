@@ -4,6 +4,7 @@ import click
 
 from cost_core.cli.output import say
 from cost_core.home import Home
+lazy from cost_core.ledger import publish
 
 
 @click.command("forget")
@@ -17,8 +18,6 @@ def command(home: Home, import_id: int, keep_pruned: bool) -> None:
     Example:
       sparkcost forget 3
     """
-    from cost_core.ledger import publish
-
     if pruned_before := publish.forget(home, import_id, keep_pruned=keep_pruned):
         say(f"Import {import_id} is forgotten from {pruned_before} on. Its charges on earlier, pruned days stay.")
     else:

@@ -8,6 +8,8 @@ from cost_core import settings
 from cost_core.cli.commands.collect import source_option
 from cost_core.home import Home
 from cost_core.settings.collect import Source
+lazy from cost_core.collect.permissions import policy
+lazy from cost_core.collect.sources.event_logs import addresses
 
 
 @click.command("iam-policy")
@@ -23,9 +25,6 @@ def command(home: Home, sources: tuple[Source, ...], partition: str) -> None:
     Example:
       sparkcost iam-policy > policy.json
     """
-    from cost_core.collect.permissions import policy
-    from cost_core.collect.sources.event_logs import addresses
-
     chosen = settings.load(home).collect
     log_urls = addresses(home, chosen.event_logs.urls)
     click.echo(json.dumps(policy(chosen, sources or chosen.usual_sources, log_urls, partition), indent=2))

@@ -8,6 +8,7 @@ from cost_core.cli import output
 from cost_core.errors import InputError
 from cost_core.home import Home
 from cost_core.sources.context import Context, check_typed
+lazy from cost_core.importing.paths import import_paths
 
 
 def _typed(ctx: click.Context, param: click.Parameter, given: str | None) -> str | None:
@@ -61,8 +62,6 @@ def command(home: Home, paths: tuple[str, ...], account: str | None, **options: 
       sparkcost import exports/ s3://bills/cur/
       sparkcost import apps.json --cluster j-2AXXXXXXGAPLF
     """
-    from cost_core.importing.paths import import_paths
-
     context = Context(account=None if account == "all" else account, **options)
     with output.progress() as progress:
         result = import_paths(home, paths, context, progress, any_account=account == "all")

@@ -5,6 +5,7 @@ import click
 from cost_core.cli.output import prints_rows
 from cost_core.home import Home
 from cost_core.report_table import Table
+lazy from cost_core.store.imports import list_imports
 
 
 @click.command("imports")
@@ -17,6 +18,4 @@ def command(home: Home) -> Table:
     Example:
       sparkcost imports --format csv
     """
-    from cost_core.store.imports import list_imports
-
     return list_imports(home)

@@ -1,7 +1,5 @@
 """`sparkcost price`: a calculator that needs no data."""
 
-from typing import TYPE_CHECKING
-
 import click
 
 from cost_core import money
@@ -11,9 +9,9 @@ from cost_core.errors import InputError
 from cost_core.home import Home
 from cost_core.report_table import Table
 from cost_core.whatif import setups
-
-if TYPE_CHECKING:
-    from cost_core.pricing.book import PriceBook
+lazy from cost_core.ledger.reader import open_reader
+lazy from cost_core.pricing.book import PriceBook
+lazy from cost_core.whatif import calculator
 
 
 @click.command("price")
@@ -53,9 +51,6 @@ def command(
       sparkcost price --workers 2,10,40 --worker-type G.1X --minutes 8 --runs 5000
       sparkcost price --workers 2 --worker-type m5.xlarge --plus 8:r5.2xlarge:spot --minutes 45 --ebs
     """
-    from cost_core.ledger.reader import open_reader
-    from cost_core.whatif import calculator
-
     book, region, name = open_reader(home).book, region.strip().lower(), setups.machine(worker_type).name
     if setups.kind_of(worker_type) == "spark":
         if spot or plus or primary or ebs:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -10,9 +10,10 @@ from cost_core.cli.options import COUNTS
 from cost_core.cli.output import prints_rows, say
 from cost_core.errors import InputError
 from cost_core.report_table import Table
-
-if TYPE_CHECKING:
-    from cost_core.records.spark_log import SparkLog
+lazy from cost_core.records.spark_log import SparkLog
+lazy from cost_core.sources.event_logs import is_event_log, read_logs
+lazy from cost_core.whatif.runtime.profile import LABELS, profile
+lazy from cost_core.whatif.runtime.replay import Replay
 
 _FIGURES = ("app_name", "duration_ms", "job_count", "stage_count", "task_count")
 _COLUMNS = (*_FIGURES, "slots", "predicted_ms", "predicted_low_ms", "predicted_high_ms", "log_slots", "replay_error")
@@ -33,8 +34,6 @@ def command(logs: tuple[Path, ...], slots: tuple[int, ...] | None) -> Table:
     Example:
       sparkcost profile application_1698225730624_0003.zstd --slots 8,16,32
     """
-    from cost_core.sources.event_logs import read_logs
-
     rows: list[dict[str, Any]] = []
     for path in (found for given in logs for found in _log_paths(given)):
         for log in read_logs(path):
@@ -45,8 +44,6 @@ def command(logs: tuple[Path, ...], slots: tuple[int, ...] | None) -> Table:
 
 
 def _log_paths(path: Path) -> list[Path]:
-    from cost_core.sources.event_logs import is_event_log
-
     if not path.is_dir() or is_event_log(path):
         return [path]
     if not (found := [each for each in sorted(path.iterdir()) if is_event_log(each)]):
@@ -55,16 +52,12 @@ def _log_paths(path: Path) -> list[Path]:
 
 
 def _summary(log: SparkLog) -> str:
-    from cost_core.whatif.runtime.profile import LABELS, profile
-
     shares = sorted(profile(log).shares.items(), key=lambda item: -item[1])
     named = [f"{LABELS[kind].lower()} {share:.0%}" for kind, share in shares if share >= _WORTH_NAMING]
     return f"Capacity went to {'; '.join(named)}."
 
 
 def _rows(log: SparkLog, sizes: tuple[int, ...] | None) -> Iterator[dict[str, Any]]:
-    from cost_core.whatif.runtime.replay import Replay
-
     replay = Replay(log)
     for slots in sizes or (replay.slots,):
         estimate = replay.predict(slots)

@@ -7,6 +7,7 @@ from cost_core.cli.output import prints_rows, say
 from cost_core.home import Home
 from cost_core.ledger.reader import open_reader
 from cost_core.report_table import Table
+lazy from cost_core.insights.realised import realised, totals
 
 
 @click.command("realised")
@@ -20,8 +21,6 @@ def command(home: Home, teams: tuple[str, ...]) -> Table:
 
     Example: sparkcost realised --team Finance
     """
-    from cost_core.insights.realised import realised, totals
-
     reader = open_reader(home)
     table = realised(reader.for_teams(teams) if teams else reader)
     saved, added = totals(table)

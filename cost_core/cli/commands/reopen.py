@@ -8,6 +8,10 @@ from cost_core.cli.options import MONTH
 from cost_core.cli.output import prints_rows, say
 from cost_core.home import Home
 from cost_core.report_table import Table
+lazy from cost_core.ledger.reader import open_reader
+lazy from cost_core.statements import closing
+lazy from cost_core.statements.model import month_name
+lazy from cost_core.store import audit
 
 
 @click.command("reopen")
@@ -22,11 +26,6 @@ def command(home: Home, first_day: date, reason: str) -> Table:
     Example:
       sparkcost reopen 2026-04 --reason "Closed before the bill was final"
     """
-    from cost_core.ledger.reader import open_reader
-    from cost_core.statements import closing
-    from cost_core.statements.model import month_name
-    from cost_core.store import audit
-
     reader, month = open_reader(home), month_name(first_day)
     closing.reopen(home, month, audit.local_user(), reason)
     say(f"{month} is open again. The audit log keeps the totals that were withdrawn.")

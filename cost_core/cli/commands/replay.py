@@ -11,6 +11,11 @@ from cost_core.errors import InputError
 from cost_core.home import Home
 from cost_core.ledger.reader import open_reader
 from cost_core.report_table import Table
+lazy from cost_core.whatif.cluster.check import check_cluster
+lazy from cost_core.whatif.cluster.history import list_clusters
+lazy from cost_core.whatif.cluster.replay import rank_types, replay_cluster
+lazy from cost_core.whatif.cluster.setup import AS_IT_IS, Assumptions, Setup
+lazy from cost_core.whatif.scenarios.outcome import period_of
 
 
 @click.command("replay")
@@ -51,12 +56,6 @@ def command(
 
     Example: sparkcost replay j-2AXXXXXXGAPLF --graviton --min-nodes 2 --max-nodes 20
     """
-    from cost_core.whatif.cluster.check import check_cluster
-    from cost_core.whatif.cluster.history import list_clusters
-    from cost_core.whatif.cluster.replay import rank_types, replay_cluster
-    from cost_core.whatif.cluster.setup import AS_IT_IS, Assumptions, Setup
-    from cost_core.whatif.scenarios.outcome import period_of
-
     setup = Setup(**{name: given.pop(name) for name in Setup.__struct_fields__})
     assumed = Assumptions(**given)
     if rank and misfits:

@@ -9,6 +9,7 @@ from cost_core.cli.output import say
 from cost_core.errors import SettingsError
 from cost_core.home import Home
 from cost_core.settings.access import Access
+lazy from cost_core.store import audit, backup
 
 
 @click.command("restore")
@@ -21,8 +22,6 @@ def command(home: Home, source: Path) -> None:
     Example:
       sparkcost restore /var/backups/sparkcost.zip
     """
-    from cost_core.store import audit, backup
-
     access = _access(home)
     kept = backup.restore(home, source, audit.local_user())
     say(f"Restored {source}." + (f" What it replaced is in {kept}." if kept else ""))

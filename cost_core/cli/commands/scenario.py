@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from msgspec.structs import replace
@@ -16,10 +16,10 @@ from cost_core.home import Home
 from cost_core.ledger.reader import open_reader
 from cost_core.report_table import Table
 from cost_core.store import audit
-
-if TYPE_CHECKING:
-    from cost_core.whatif.scenarios.changes import Scenario
-    from cost_core.whatif.scenarios.library import Library
+lazy from cost_core.whatif.scenarios import codec
+lazy from cost_core.whatif.scenarios.changes import MOST_NAME, Scenario
+lazy from cost_core.whatif.scenarios.library import Library
+lazy from cost_core.whatif.scenarios.outcome import compare, period_of, run_scenario
 
 _author = click.option("--author", help="Whose scenario, where several people have one of that name.")
 
@@ -74,9 +74,7 @@ def show(home: Home, name: str, author: str | None) -> None:
 
     Example: sparkcost scenario show "Flex at night" > plan.json
     """
-    from cost_core.whatif.scenarios.codec import to_json
-
-    click.echo(to_json(_library(home).load(name, author)), nl=False)
+    click.echo(codec.to_json(_library(home).load(name, author)), nl=False)
 
 
 @command.command()
@@ -90,8 +88,6 @@ def run(home: Home, scenario: str, first_day: date | None, last_day: date | None
 
     Example: sparkcost scenario run "Flex at night" --from 2026-04-01 --to 2026-04-30
     """
-    from cost_core.whatif.scenarios.outcome import run_scenario
-
     outcome = run_scenario(open_reader(home), _during(_find(home, scenario, author), first_day, last_day))
     before, after, low, high = (
         money.dollars(getattr(outcome, f"{name}_micros")) for name in ("baseline", "scenario", "low", "high")
@@ -122,8 +118,6 @@ def compare_(
 
     Example: sparkcost scenario compare "Flex at night" graviton.toml
     """
-    from cost_core.whatif.scenarios.outcome import compare, period_of
-
     reader, found = open_reader(home), [_find(home, name, author) for name in scenarios]
     leader = _during(found[0], first_day, last_day)
     days = period_of(reader, leader.first_day, leader.last_day)
@@ -145,8 +139,6 @@ def delete(home: Home, name: str, author: str | None) -> None:
 
 
 def _library(home: Home) -> Library:
-    from cost_core.whatif.scenarios.library import Library
-
     return Library(home, audit.local_user(), is_admin=True)
 
 
@@ -155,9 +147,6 @@ def _find(home: Home, name: str, author: str | None) -> Scenario:
 
 
 def _read(file: Path) -> Scenario:
-    from cost_core.whatif.scenarios import codec
-    from cost_core.whatif.scenarios.changes import MOST_NAME
-
     try:
         with file.open("rb") as opened:
             scenario = codec.from_file(file.name, opened.read(codec.MOST_BYTES + 1))

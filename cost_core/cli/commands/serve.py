@@ -5,6 +5,7 @@ import click
 from cost_core import settings
 from cost_core.cli.output import say
 from cost_core.home import Home
+lazy from cost_core.ui import connection, server
 
 
 @click.command("serve")
@@ -18,8 +19,6 @@ def command(home: Home, port: int | None, address: str) -> None:
     Example:
       sparkcost serve --port 8600
     """
-    from cost_core.ui import connection, server
-
     mode = settings.load(home).access.mode  # a mistake there is better told here than in the browser
     if mode is None and not connection.is_loopback(address):
         say(f"On {address} the app shows no data until `mode` under [access] in {home.settings_file} is set.")

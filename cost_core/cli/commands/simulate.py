@@ -1,6 +1,6 @@
 """`sparkcost simulate`: a job's runtime and cost at other sizes."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -10,9 +10,10 @@ from cost_core.cli.workloads import chosen_jobs, monthly_runs_option, takes_jobs
 from cost_core.errors import InputError
 from cost_core.home import Home
 from cost_core.report_table import Table
-
-if TYPE_CHECKING:
-    from cost_core.whatif.recommendation import Recommendation
+lazy from cost_core.ledger.reader import open_reader
+lazy from cost_core.whatif import steady, sweeps
+lazy from cost_core.whatif.recommendation import Recommendation
+lazy from cost_core.whatif.setups import Change
 
 _MOST_EXPLAINED = 20
 
@@ -56,10 +57,6 @@ def command(
       sparkcost simulate nightly-etl --workers 5,10,20 --worker-type G.1X,G.2X --deadline 30
       sparkcost simulate --files 500000 --file-ms 100 --readers 2 --workers 2,5,21
     """
-    from cost_core.ledger.reader import open_reader
-    from cost_core.whatif import steady, sweeps
-    from cost_core.whatif.setups import Change
-
     if deadline is not None and not 0 < deadline < float("inf"):
         raise InputError("--deadline is a number of minutes above 0.")
     if python_shell and (workers or worker_types or flex or auto_scaling or glue_version):

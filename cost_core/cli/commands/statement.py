@@ -2,7 +2,6 @@
 
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -11,9 +10,9 @@ from cost_core.cli.output import prints_rows, say, write_file
 from cost_core.errors import InputError
 from cost_core.home import Home
 from cost_core.report_table import Table
-
-if TYPE_CHECKING:
-    from cost_core.statements.model import Statement
+lazy from cost_core.ledger.reader import open_reader
+lazy from cost_core.statements import closing, documents, finance
+lazy from cost_core.statements.model import Statement, month_name
 
 
 @click.command("statement")
@@ -43,10 +42,6 @@ def command(home: Home, first_day: date, teams: tuple[str, ...], show: str, fold
       sparkcost statement 2026-04 --documents statements/
       sparkcost statement 2026-04 --show journal --output journal.csv
     """
-    from cost_core.ledger.reader import open_reader
-    from cost_core.statements import closing, finance
-    from cost_core.statements.model import Statement, month_name
-
     reader = open_reader(home)
     statement = closing.statement(reader.for_teams(teams) if teams else reader, month_name(first_day))
     say(f"{statement.status}." if statement.lines else f"There are no such charges in {statement.month}.")
@@ -57,8 +52,6 @@ def command(home: Home, first_day: date, teams: tuple[str, ...], show: str, fold
 
 
 def _write_documents(statement: Statement, folder: Path, only_teams: bool) -> None:
-    from cost_core.statements import documents
-
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as problem:

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 import msgspec
+lazy from botocore.loaders import Loader
 
 from cost_core.records import Price, Record
 from cost_core.sources.billing_terms import price_meter
@@ -88,8 +89,6 @@ def _prices(service: str, attributes: dict[str, str], terms: Any, reading: Readi
 @cache
 def _regions() -> dict[str, str]:
     """Older files give only a region's long name."""
-    from botocore.loaders import Loader
-
     partitions = Loader().load_data("endpoints")["partitions"]
     return {region["description"]: code for partition in partitions for code, region in partition["regions"].items()}
 

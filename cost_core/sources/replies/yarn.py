@@ -8,6 +8,8 @@ from functools import lru_cache, partial
 from typing import Annotated, Any
 
 import msgspec
+lazy import pyarrow as pa
+lazy from defusedxml.ElementTree import iterparse
 
 from cost_core.errors import InputError
 from cost_core.records import Batch, Run, YarnCapacity, YarnWindow
@@ -163,8 +165,6 @@ def _from_xml(content: bytes, batch: Batch) -> _Snapshot:
 
 
 def _xml_elements(content: bytes) -> Iterator[tuple[str, dict[str, str]]]:
-    from defusedxml.ElementTree import iterparse
-
     if not is_yarn(content[:4096].decode(errors="replace")):
         raise InputError(_NOT_YARN)
     # One root around everything lets pages be joined, and leaves no place for a document type and its entities.
@@ -206,8 +206,6 @@ def _latest_ms(apps: list[_App]) -> int:
 
 
 def _add_runs(apps: list[_App], cluster: str, observed_ms: int, context: Context, batch: Batch) -> None:
-    import pyarrow as pa
-
     statuses = [_status(app.state, app.final_status) if app.finished_time else "running" for app in apps]
     columns: dict[str, list[Any]] = {
         "run_id": [app.id for app in apps],
