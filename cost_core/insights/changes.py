@@ -34,12 +34,15 @@ FROM {source} WHERE {where} GROUP BY workload_id, team HAVING cost IS NOT NULL
 """
 
 
+type _Jobs = pa.Table  # an alias keeps pyarrow unloaded for `--help`
+
+
 @dataclass(frozen=True)
 class Changes:
     before_micros: int
     after_micros: int
     causes: Table  # `cause`, `jobs` and `change_micros`, in the order of `CAUSES`
-    by_job: pa.Table
+    by_job: _Jobs
 
     def jobs(self, cause: str | None = None, limit: int | None = None) -> Table:
         """Each job with its part of every cause, largest change first; or only the jobs behind one cause."""

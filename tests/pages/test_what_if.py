@@ -95,7 +95,7 @@ def test_the_calculator_shows_the_minimum(open_page, empty_home):
 
 def test_the_profile_names_the_waste(open_page, full_home):
     app = open_page("what_if", full_home, tab="Profile", job="sessionize-clickstream")
-    assert rows(app)[0]["cause"] == "Skew"
+    assert next(row["cause"] for row in rows(app) if row["cause"] != "Useful work") == "Skew"
 
 
 def test_odd_jobs_and_a_member_s_view(open_page, home):

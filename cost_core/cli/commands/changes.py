@@ -9,9 +9,9 @@ from cost_core.cli.options import DAY
 from cost_core.cli.output import prints_rows, say
 from cost_core.errors import InputError
 from cost_core.home import Home
+from cost_core.insights import calendar, changes
 from cost_core.ledger.reader import open_reader
 from cost_core.report_table import Table
-lazy from cost_core.insights import calendar, changes
 
 
 @click.command("changes")

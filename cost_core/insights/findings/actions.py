@@ -7,7 +7,7 @@ from typing import Any
 from cost_core.insights.findings.month import Subject
 
 # `get-job` returns these, and `update-job` refuses them.
-READ_ONLY_FIELDS = ("Name", "CreatedOn", "LastModifiedOn", "ProfileName", "AutoUpgradeMetadata")
+READ_ONLY_FIELDS = ("Name", "CreatedOn", "LastModifiedOn", "ProfileName", "AutoUpgradeMetadata", "CurrentGlueVersion")
 _WRITABLE = f"del({', '.join(f'.{name}' for name in (*READ_ONLY_FIELDS, 'AllocatedCapacity'))})"
 _ONE_SIZE = "if .WorkerType then del(.MaxCapacity) else . end"  # it refuses both together
 
