@@ -109,7 +109,7 @@ class Visitor:
     def sign_in(self, person):
         self.open("")
         self.page.get_by_role("button", name="Sign in").click()
-        self.page.get_by_role("button", name=person, exact=True).first.click()
+        self.page.get_by_role("button", name=f"Authorize as {person}", exact=True).first.click()
         self.page.wait_for_url(f"{self.address}/**")
         expect(self.page.get_by_role("button", name="Sign out")).to_be_visible()
         self.settle()
